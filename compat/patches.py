@@ -1,0 +1,149 @@
+"""Every change that we make to fairseq's source, with its reason."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Replaces the regular expression `old`, which must match `count` times in each of `files`."""
+
+    reason: str
+    files: str
+    old: str
+    new: str
+    count: int = 1
+
+    def apply(self, root: Path) -> None:
+        for name in self.files.split():
+            path = root / name
+            text, found = re.subn(self.old, self.new, path.read_text(encoding="utf-8"))
+            if found != self.count:
+                raise RuntimeError(f"{name}: {self.old!r} matched {found} times, not {self.count} ({self.reason})")
+            path.write_text(text, encoding="utf-8")
+
+
+FACTORIES = "Python 3.11 refuses a dataclass instance as a default"
+INSTANCE, FACTORY = r"(?m)^(    \w+: \w+Config) = (\w+Config)\(\)$", r"\1 = field(default_factory=\2)"
+TRANSFORMER = "fairseq/models/transformer/transformer_config.py"
+NUMPY = "numpy 2 removed this spelling"
+HYDRA = "hydra 1.3 warns of, or removed, this call"
+
+PATCHES = [
+    Patch(FACTORIES, "fairseq/dataclass/configs.py", INSTANCE, FACTORY, 11),
+    Patch(FACTORIES, TRANSFORMER, INSTANCE, FACTORY, 2),
+    Patch(FACTORIES, TRANSFORMER, r"default=QuantNoiseConfig\(\)", "default_factory=QuantNoiseConfig"),
+    Patch(
+        FACTORIES,
+        "fairseq/dataclass/initialize.py",
+        r"FairseqConfig.__dataclass_fields__\[k\].default",
+        "getattr(FairseqConfig(), k)",
+    ),
+    Patch(
+        "checkpoints load with weights_only and an allow-list",
+        "fairseq/checkpoint_utils.py",
+        r"state = torch\.load\(",
+        "state = safe_load.load(",
+        2,
+    ),
+    Patch(
+        "the import for the patch above",
+        "fairseq/checkpoint_utils.py",
+        r"(?m)^from fairseq.data import data_utils$",
+        r"from fairseq import safe_load\n\g<0>",
+    ),
+    Patch(
+        "what one worker broadcasts to the others is no file, and holds fairseq's own classes",
+        "fairseq/distributed/utils.py",
+        r'torch.load\(buffer, map_location="cpu"\)',
+        'torch.load(buffer, map_location="cpu", weights_only=False)',
+    ),
+    Patch(
+        "a kill during a plain copy leaves checkpoint_last.pt cut short",
+        "fairseq/file_io.py",
+        r"return shutil.copyfile\(src_path, dst_path\)",
+        r'os.replace(shutil.copyfile(src_path, f"{dst_path}.tmp"), dst_path)\n        return dst_path',
+    ),
+    Patch(
+        "--user-dir may name an installed package, so that it works from any folder",
+        "fairseq/utils.py",
+        r"else:\n( +)raise FileNotFoundError\(module_path\)",
+        r"elif args.user_dir.isidentifier() and importlib.util.find_spec(args.user_dir):\n"
+        r"\1module_path = importlib.import_module(args.user_dir).__path__[0]\n"
+        r"\1import_user_module.memo = {module_path, *getattr(import_user_module, 'memo', ())}\n"
+        r"                \g<0>",
+    ),
+    Patch("the import for the patch above", "fairseq/utils.py", r"(?m)^import importlib$", "import importlib.util"),
+    Patch("torch 2.16 has no TorchScript", "fairseq/models/model_utils.py", r"@torch.jit.script\n", "", 5),
+    Patch(
+        "the Transformer's fast path fails in generation on torch 2",
+        "fairseq/modules/transformer_layer.py",
+        r"self.can_use_fastpath = \(",
+        "self.can_use_fastpath = False and (",
+    ),
+    Patch(NUMPY, "fairseq/modules/dynamic_crf_layer.py", r"np\.float\(", "float("),
+    Patch(NUMPY, "fairseq/data/data_utils.py", r"np\.int,", "int,"),
+    Patch(NUMPY, "fairseq/data/data_utils.py", 'interpolation="lower"', 'method="lower"'),
+    Patch(
+        NUMPY,
+        "fairseq/data/token_block_dataset.py fairseq/data/language_pair_dataset.py",
+        r"np\.compat\.long",
+        "int",
+    ),
+    Patch(
+        "libbleu is a Python module here",
+        "fairseq/scoring/bleu.py",
+        r"ctypes.cdll.LoadLibrary\(libbleu.__file__\)",
+        "libbleu",
+    ),
+    Patch("sacreBLEU 2 wants lists", "fairseq_cli/score.py", r"\(fdsys, \[fdref\]\)", "(list(fdsys), [list(fdref)])"),
+    Patch(
+        "--sentence-bleu calls the scorer with arguments that it no longer takes",
+        "fairseq_cli/score.py",
+        r"bleu.Scorer\(dict.pad\(\), dict.eos\(\), dict.unk\(\)\)",
+        "bleu.Scorer(bleu.BleuConfig(pad=dict.pad(), eos=dict.eos(), unk=dict.unk()))",
+    ),
+    Patch(
+        "DistributedDataParallel takes no device ids on a CPU",
+        "fairseq/models/distributed_fairseq_model.py",
+        r"(device_ids|output_device)=(\[?args.device_id\]?),",
+        r'\1=\2 if torch.device(device).type == "cuda" else None,',
+        2,
+    ),
+    Patch("--bf16 also exists off TPUs", "fairseq/options.py", r"    if args.bf16:\n        args.tpu = True\n", ""),
+    Patch(
+        "the scaler must see the optimiser that it has unscaled, or it unscales twice",
+        "fairseq/optim/amp_optimizer.py",
+        r"self.scaler.step\(self.fp32_optimizer\)",
+        "self.scaler.step(self.optimizer)",
+    ),
+    Patch(
+        "torch.cuda.amp is deprecated",
+        "fairseq/optim/amp_optimizer.py fairseq/tasks/fairseq_task.py",
+        r"torch\.cuda\.amp\.(\w+)\(",
+        r'torch.amp.\1("cuda", ',
+    ),
+    Patch(
+        "pinning warns where there is no GPU",
+        "fairseq/data/iterators.py",
+        "pin_memory=True",
+        "pin_memory=torch.cuda.is_available()",
+        2,
+    ),
+    Patch(
+        "importing fairseq must not configure the caller's logging",
+        "fairseq/tasks/text_to_speech.py fairseq/tasks/frm_text_to_speech.py",
+        r"logging.basicConfig\(\n(    .*\n)+\)\n",
+        "",
+    ),
+    Patch(HYDRA, "fairseq/dataclass/utils.py", r"from hydra\.experimental import", "from hydra import"),
+    Patch(HYDRA, "fairseq/dataclass/utils.py", r"initialize\(config_path=config_path", r'\g<0>, version_base="1.2"'),
+    Patch(
+        HYDRA,
+        "fairseq/dataclass/utils.py",
+        r'( +)composed_cfg = compose\("config", overrides=overrides, strict=False\)',
+        r'\1composed_cfg = compose("config", overrides=overrides)\n\1OmegaConf.set_struct(composed_cfg, False)',
+    ),
+    Patch(HYDRA, "fairseq_cli/hydra_train.py", r'config_name="config"\)', 'config_name="config", version_base="1.1")'),
+]

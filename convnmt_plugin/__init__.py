@@ -1,0 +1,26 @@
+"""Convolutional-encoder machine translation: a fairseq plugin and a translator that needs no fairseq."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = ["ConvnmtError", "Translator"]
+
+if TYPE_CHECKING:
+    from convnmt_plugin.errors import ConvnmtError
+    from convnmt_plugin.runtime.translator import Translator
+
+_HOMES = {"ConvnmtError": "errors", "Translator": "runtime.translator"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+if "fairseq" in sys.modules:  # as under --user-dir
+    importlib.import_module(f"{__name__}.registry")

@@ -1,0 +1,59 @@
+"""What every encoder gives, and what every decoder takes and gives."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Tuple
+
+from torch import Tensor, nn
+
+State = Tuple[Tensor, ...]
+"""What a decoder carries from step to step. Each tensor has one row for each sentence."""
+
+
+class Memory(NamedTuple):
+    """An encoded batch, laid out like its tokens. Keys and values at padding must be finite, and are not used."""
+
+    keys: Tensor  # z [B, S, embed_dim]
+    values: Tensor  # v [B, S, embed_dim]
+    padding: Tensor  # [B, S], True at padding
+
+
+class Decoded(NamedTuple):
+    features: Tensor  # [B, T, width of the output layer]
+    attention: Tensor  # a [B, T, S]
+    state: State
+
+
+class OutputLayer(NamedTuple):
+    weight: Tensor  # W_o [words, width]
+    bias: Tensor  # b_o [words]
+
+    def select(self, words: Tensor) -> OutputLayer:
+        return OutputLayer(self.weight.index_select(0, words), self.bias.index_select(0, words))
+
+    def logits(self, features: Tensor) -> Tensor:
+        return nn.functional.linear(features, self.weight, self.bias)
+
+
+class Encoder(nn.Module):
+    """Tokens may be padded on either side, and a sentence's result must not depend on its padding."""
+
+    max_length = 1_000_000
+
+    def forward(self, tokens: Tensor) -> Memory:
+        """tokens [B, S]"""
+        raise NotImplementedError
+
+
+class Decoder(nn.Module):
+    """One method serves training and search: all T tokens at once, or one token and the state so far."""
+
+    def initial_state(self, memory: Memory) -> State:
+        raise NotImplementedError
+
+    def forward(self, tokens: Tensor, memory: Memory, state: State) -> Decoded:
+        """tokens [B, T]: the previous target tokens."""
+        raise NotImplementedError
+
+    def output_layer(self) -> OutputLayer:
+        raise NotImplementedError

@@ -1,0 +1,48 @@
+"""Word and position embeddings."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+
+from convnmt_plugin.nn.config import ModelConfig, Vocabularies
+
+
+def positions(padding: Tensor) -> Tensor:
+    """j for each token [B, S], counted from the first real one."""
+    return ((~padding).cumsum(1) - 1).clamp(min=0)
+
+
+def sinusoids(j: Tensor, width: int) -> Tensor:
+    """[B, S] to [B, S, width]: sines in the even channels and cosines in the odd ones."""
+    channel = torch.arange(width, device=j.device)
+    rate = 10_000.0 ** (-(channel - channel % 2) / width)
+    table = torch.sin(torch.arange(j.size(1), device=j.device)[:, None] * rate + channel % 2 * (torch.pi / 2))
+    return table[j]
+
+
+class WordEmbedding(nn.Module):
+    """e_j = Drop(W[x_j])"""
+
+    def __init__(self, config: ModelConfig, words: Vocabularies) -> None:
+        super().__init__()
+        self.W = nn.Embedding(words.source, config.embed_dim)
+        self.drop = nn.Dropout(config.dropout)
+
+    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
+        return self.drop(self.W(x))
+
+
+class PositionalEmbedding(WordEmbedding):
+    """e_j = Drop(W[x_j] + P[j])"""
+
+    def __init__(self, config: ModelConfig, words: Vocabularies) -> None:
+        super().__init__(config, words)
+        self.P = nn.Embedding(config.position_count, config.embed_dim)
+
+    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
+        return self.drop(self.W(x) + self.P(positions(padding)))
+
+
+def source_embedding(config: ModelConfig, words: Vocabularies) -> WordEmbedding:
+    return {"learned": PositionalEmbedding, "none": WordEmbedding}[config.positions](config, words)

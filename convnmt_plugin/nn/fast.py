@@ -1,0 +1,74 @@
+"""`conv_encoder_gru_fast`. The engine in runtime/engine computes the same, and must follow every change."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+
+from convnmt_plugin.nn.attention import Attention
+from convnmt_plugin.nn.config import FastConfig, Vocabularies
+from convnmt_plugin.nn.contract import Decoded, Decoder, Encoder, Memory, OutputLayer, State
+from convnmt_plugin.nn.embedding import positions, sinusoids
+from convnmt_plugin.nn.towers import pre_norm_tower
+
+
+class Table(nn.Embedding):
+    """An embedding that is used sqrt(d) times larger than it is stored, so that it can be the output layer too."""
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight, std=self.embedding_dim**-0.5)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input) * self.embedding_dim**0.5
+
+
+class FastEncoder(Encoder):
+    def __init__(self, config: FastConfig, words: Vocabularies, table: Table) -> None:
+        super().__init__()
+        d, k = config.embed_dim, config.kernel_size
+        self.pad = words.pad
+        self.W = table
+        self.drop = nn.Dropout(config.dropout)
+        self.cnn_a = pre_norm_tower(d, config.cnn_a_layers, k, config.dropout)
+        self.cnn_c = pre_norm_tower(d, config.cnn_c_layers, k, config.dropout)
+
+    def forward(self, tokens: Tensor) -> Memory:
+        padding = tokens.eq(self.pad)
+        w = self.W(tokens)
+        e = self.drop(w + sinusoids(positions(padding), w.size(2)).to(w.dtype))
+        return Memory(self.cnn_a(e, padding), self.cnn_c(e, padding), padding)
+
+
+class FastDecoder(Decoder):
+    def __init__(self, config: FastConfig, words: Vocabularies, table: Table) -> None:
+        super().__init__()
+        d, hidden = config.embed_dim, config.hidden_dim
+        self.heads = config.attention_heads
+        self.T = table
+        self.W_0 = nn.Linear(d, hidden)
+        self.W_d = nn.Linear(hidden + d, d)
+        self.gru = nn.GRUCell(2 * d, hidden)
+        self.W_r = nn.Linear(hidden + 2 * d, d)
+        self.norm = nn.LayerNorm(d)
+        self.b_o = nn.Parameter(torch.zeros(words.target))
+        self.drop = nn.Dropout(config.dropout)
+
+    def initial_state(self, memory: Memory) -> State:
+        real = (~memory.padding)[..., None].to(memory.values.dtype)
+        return (torch.tanh(self.W_0((memory.values * (real / real.sum(1, keepdim=True))).sum(1))),)
+
+    def forward(self, tokens: Tensor, memory: Memory, state: State) -> Decoded:
+        attend = Attention(memory, (self.T.embedding_dim / self.heads) ** -0.5, self.heads)
+        (h,) = state
+        outputs, weights = [], []
+        for g in self.drop(self.T(tokens)).unbind(1):
+            d = self.W_d(torch.cat([h, g], dim=1))
+            c, a = attend(d)
+            h = self.gru(torch.cat([g, c], dim=1), h)
+            outputs.append(torch.cat([h, c, g], dim=1))
+            weights.append(a)
+        r = self.norm(torch.tanh(self.W_r(torch.stack(outputs, 1))))
+        return Decoded(self.drop(r), torch.stack(weights, 1).mean(2), (h,))
+
+    def output_layer(self) -> OutputLayer:
+        return OutputLayer(self.T.weight, self.b_o)

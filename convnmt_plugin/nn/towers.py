@@ -1,0 +1,63 @@
+"""The stacks of convolutions that make keys and values."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from convnmt_plugin.nn.config import ModelConfig
+from convnmt_plugin.nn.convolution import Convolution, ScaledGradient, StoredLarger
+
+
+class Layer(nn.Module):
+    def __init__(self, conv: Convolution) -> None:
+        super().__init__()
+        self.conv = conv
+
+    def forward(self, u: Tensor, padding: Tensor) -> Tensor:
+        return torch.tanh(self.conv(u, padding) + u)
+
+
+class LayerWithoutSkip(Layer):
+    def forward(self, u: Tensor, padding: Tensor) -> Tensor:
+        return torch.tanh(self.conv(u, padding))
+
+
+class PreNormLayer(Layer):
+    def __init__(self, d: int, k: int, dropout: float) -> None:
+        super().__init__(Convolution(d, k))
+        self.norm = nn.LayerNorm(d)
+        self.drop = nn.Dropout(dropout)
+
+    def forward(self, u: Tensor, padding: Tensor) -> Tensor:
+        return u + self.drop(F.gelu(self.conv(self.norm(u), padding)))
+
+
+class Tower(nn.Module):
+    """[B, S, d] to [B, S, d], through `enter`, each layer and `leave`."""
+
+    def __init__(self, enter: nn.Module, layers: list[Layer], leave: nn.Module) -> None:
+        super().__init__()
+        self.enter, self.layers, self.leave = enter, nn.ModuleList(layers), leave
+
+    def forward(self, e: Tensor, padding: Tensor) -> Tensor:
+        u = self.enter(e)
+        for layer in self.layers:
+            u = layer(u, padding)
+        return self.leave(u)
+
+
+def tanh_tower(config: ModelConfig, depth: int, channels: int) -> Tower:
+    """A tower that is wider than the embeddings stands between two linear maps."""
+    d, channels = config.embed_dim, channels or config.embed_dim
+    conv = {"stored": StoredLarger, "gradient": ScaledGradient}[config.conv_scaling]
+    skips = {"all": depth, "below_top": depth - 1, "none": 0}[config.skips]
+    layers = [(Layer if i < skips else LayerWithoutSkip)(conv(channels, config.kernel_size)) for i in range(depth)]
+    if channels == d:
+        return Tower(nn.Identity(), layers, nn.Identity())
+    return Tower(nn.Linear(d, channels), layers, nn.Linear(channels, d))
+
+
+def pre_norm_tower(d: int, depth: int, k: int, dropout: float) -> Tower:
+    return Tower(nn.Identity(), [PreNormLayer(d, k, dropout) for _ in range(depth)], nn.LayerNorm(d))

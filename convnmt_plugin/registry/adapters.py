@@ -1,0 +1,71 @@
+"""Our encoders and decoders as fairseq's generator calls them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fairseq.data import Dictionary
+from fairseq.models import FairseqEncoder, FairseqIncrementalDecoder
+from torch import Tensor
+
+from convnmt_plugin.nn.contract import Decoder, Encoder, Memory
+
+
+class EncoderAdapter(FairseqEncoder):
+    def __init__(self, dictionary: Dictionary, net: Encoder) -> None:
+        super().__init__(dictionary)
+        self.net = net
+
+    def forward(self, src_tokens: Tensor, src_lengths: Tensor | None = None, **unused: Any) -> Memory:
+        return self.net(src_tokens)
+
+    def reorder_encoder_out(self, encoder_out: Memory, new_order: Tensor) -> Memory:
+        return Memory(*(part.index_select(0, new_order) for part in encoder_out))
+
+    def max_positions(self) -> int:
+        return self.net.max_length
+
+
+class DecoderAdapter(FairseqIncrementalDecoder):
+    def __init__(self, dictionary: Dictionary, net: Decoder) -> None:
+        super().__init__(dictionary)
+        self.net = net
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: Memory,
+        words: Tensor | None = None,
+        features_only: bool = False,
+        **inputs: Any,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        """Logits over `words`, or over all words. With `features_only` the output layer is left to the caller."""
+        features, extra = self.extract_features(prev_output_tokens, encoder_out, **inputs)
+        output = self.net.output_layer() if words is None else self.net.output_layer().select(words)
+        if features_only:
+            return features, {**extra, "output_layer": output}
+        return output.logits(features), extra
+
+    def extract_features(
+        self, prev_output_tokens: Tensor, encoder_out: Memory, incremental_state: dict | None = None, **unused: Any
+    ) -> tuple[Tensor, dict[str, Any]]:
+        """In search fairseq passes the whole prefix each time, of which the cached state has seen all but the end."""
+        cached = self.get_incremental_state(incremental_state, "state")
+        if cached is None:
+            decoded = self.net(prev_output_tokens, encoder_out, self.net.initial_state(encoder_out))
+        else:
+            decoded = self.net(prev_output_tokens[:, -1:], encoder_out, cached)
+        self.set_incremental_state(incremental_state, "state", decoded.state)
+        return decoded.features, {"attn": [decoded.attention]}
+
+    def output_layer(self, features: Tensor, **unused: Any) -> Tensor:
+        return self.net.output_layer().logits(features)
+
+    def reorder_incremental_state(self, incremental_state: dict, new_order: Tensor) -> None:
+        cached = self.get_incremental_state(incremental_state, "state")
+        if cached is not None:
+            moved = tuple(part.index_select(0, new_order) for part in cached)
+            self.set_incremental_state(incremental_state, "state", moved)
+
+    def max_positions(self) -> int:
+        return 1_000_000  # A recurrent decoder has no limit, but fairseq wants a whole number.

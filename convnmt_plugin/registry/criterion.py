@@ -1,0 +1,30 @@
+"""`--criterion convnmt_cross_entropy`"""
+
+from typing import Any, Dict, Tuple
+
+from fairseq.criterions import register_criterion
+from fairseq.criterions.label_smoothed_cross_entropy import (
+    LabelSmoothedCrossEntropyCriterion,
+    LabelSmoothedCrossEntropyCriterionConfig,
+)
+from torch import Tensor
+
+from convnmt_plugin.nn.losses import smoothed_cross_entropy
+from convnmt_plugin.registry.adapters import DecoderAdapter
+
+
+@register_criterion("convnmt_cross_entropy", dataclass=LabelSmoothedCrossEntropyCriterionConfig)
+class ChunkedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
+    """`label_smoothed_cross_entropy` with the same flags and results, in less of a CPU's time."""
+
+    def forward(self, model: Any, sample: Dict[str, Any], reduce: bool = True) -> Tuple[Tensor, int, Dict[str, Any]]:
+        target = sample["target"]
+        needs_logits = self.report_accuracy or self.ignore_prefix_size or not reduce
+        if target.is_cuda or needs_logits or not isinstance(model.decoder, DecoderAdapter):
+            return super().forward(model, sample, reduce)
+        features, extra = model(**sample["net_input"], features_only=True)
+        real = target.ne(self.padding_idx)
+        loss, nll = smoothed_cross_entropy(features[real], extra["output_layer"], target[real], self.eps)
+        size = len(target) if self.sentence_avg else sample["ntokens"]
+        counts = {"ntokens": sample["ntokens"], "nsentences": len(target), "sample_size": size}
+        return loss, size, {"loss": loss.detach(), "nll_loss": nll, **counts}

@@ -1,0 +1,42 @@
+"""`--optimizer convnmt_muon`"""
+
+from dataclasses import dataclass, field
+from typing import Any, Dict, Iterable, List
+
+from fairseq.dataclass import FairseqDataclass
+from fairseq.optim import FairseqOptimizer, register_optimizer
+from omegaconf import II
+from torch import Tensor
+
+from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.nn.muon import Muon
+
+MATRIX_GROUP = "hidden_matrix"
+"""fairseq gives an optimiser no names, and `param_group` is the one attribute that its fp16 copies keep."""
+
+
+@dataclass
+class MuonConfig(FairseqDataclass):
+    muon_momentum: float = field(default=0.95, metadata={"help": "momentum of the hidden matrices"})
+    weight_decay: float = field(default=0.1, metadata={"help": "decoupled weight decay of the hidden matrices"})
+    lr: List[float] = II("optimization.lr")
+
+
+@register_optimizer("convnmt_muon", dataclass=MuonConfig)
+class FairseqMuon(FairseqOptimizer):
+    def __init__(self, cfg: MuonConfig, params: Iterable[Tensor]) -> None:
+        super().__init__(cfg)
+        matrices: List[Tensor] = []
+        others: List[Tensor] = []
+        for parameter in params:
+            (matrices if getattr(parameter, "param_group", None) == MATRIX_GROUP else others).append(parameter)
+        if not matrices:
+            raise ConvnmtError(
+                "convnmt_muon found no hidden matrices. It needs one of convnmt's architectures, "
+                "and --fp16-no-flatten-grads beside --fp16 or --bf16."
+            )
+        self._optimizer = Muon(matrices, others, **self.optimizer_config)
+
+    @property
+    def optimizer_config(self) -> Dict[str, Any]:
+        return {"lr": self.cfg.lr[0], "momentum": self.cfg.muon_momentum, "weight_decay": self.cfg.weight_decay}

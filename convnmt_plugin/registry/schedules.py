@@ -1,0 +1,109 @@
+"""`--lr-scheduler convnmt_budget` and `--lr-scheduler convnmt_anneal`"""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any, Dict, List, Optional
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.optim import FairseqOptimizer
+from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
+from omegaconf import II
+
+from convnmt_plugin.errors import ConvnmtError
+
+LONGEST_WARMUP = 0.2
+"""The share of the budget by which the warm-up ends, however slow the machine is."""
+
+
+@dataclass
+class BudgetConfig(FairseqDataclass):
+    budget_seconds: float = field(default=0.0, metadata={"help": "seconds to train; 0 to go by --max-update alone"})
+    warmup_updates: int = field(default=100, metadata={"help": "updates over which the rate rises"})
+    decay_share: float = field(default=0.6, metadata={"help": "last share of the budget, in which the rate falls to 0"})
+    lr: List[float] = II("optimization.lr")
+    max_update: int = II("optimization.max_update")
+
+
+@register_lr_scheduler("convnmt_budget", dataclass=BudgetConfig)
+class BudgetSchedule(FairseqLRScheduler):
+    """Rises, holds, and falls linearly to 0 when the seconds or the updates are spent, whichever comes first.
+
+    The schedule owns the clock and saves it, so a resumed run gets the rest and a fine-tuned one starts anew.
+    """
+
+    def __init__(self, cfg: BudgetConfig, optimizer: FairseqOptimizer) -> None:
+        super().__init__(cfg, optimizer)
+        if cfg.budget_seconds <= 0 and cfg.max_update <= 0:
+            raise ConvnmtError("--lr-scheduler convnmt_budget needs --budget-seconds or --max-update.")
+        if not 0 < cfg.decay_share <= 1:
+            raise ConvnmtError(f"--decay-share must be above 0 and at most 1, not {cfg.decay_share}.")
+        self.seconds = 0.0
+        self.spent = 0.0
+        self._read_at = time.monotonic()
+
+    def state_dict(self) -> Dict[str, Any]:
+        return {"best": self.best, "seconds": self.seconds}
+
+    def load_state_dict(self, state_dict: Dict[str, Any]) -> None:
+        self.best, self.seconds = state_dict["best"], state_dict.get("seconds", 0.0)
+
+    def step_update(self, num_updates: int) -> float:
+        cfg, now = self.cfg, time.monotonic()
+        self.seconds, self._read_at = self.seconds + now - self._read_at, now
+        self.spent = num_updates / cfg.max_update if cfg.max_update > 0 else 0.0
+        if cfg.budget_seconds > 0:
+            self.seconds = _of_first_worker(self.seconds)
+            self.spent = max(self.spent, self.seconds / cfg.budget_seconds)
+        rising = max((num_updates + 1) / max(1, cfg.warmup_updates), self.spent / LONGEST_WARMUP)
+        falling = max(0.0, 1 - self.spent) / cfg.decay_share
+        self.optimizer.set_lr(cfg.lr[0] * min(1.0, rising, falling))
+        return self.optimizer.get_lr()
+
+
+def _of_first_worker(value: float) -> float:
+    """Workers that read their own clocks would take different rates, and their weights would drift apart."""
+    if not torch.distributed.is_initialized():
+        return value
+    device = "cuda" if torch.distributed.get_backend() == "nccl" else "cpu"
+    shared = torch.tensor(value, dtype=torch.float64, device=device)
+    torch.distributed.broadcast(shared, 0)
+    return shared.item()
+
+
+@dataclass
+class AnnealConfig(FairseqDataclass):
+    anneal_factor: float = field(default=10.0, metadata={"help": "what the rate is divided by after each late epoch"})
+    anneal_floor: float = field(default=1e-4, metadata={"help": "the last rate that is trained with"})
+    lr: List[float] = II("optimization.lr")
+
+
+@register_lr_scheduler("convnmt_anneal", dataclass=AnnealConfig)
+class AnnealSchedule(FairseqLRScheduler):
+    """The paper's: from the first epoch in which validation loss does not fall, divide the rate after every epoch.
+
+    Below the floor the rate is 0, at which `--stop-min-lr 0` ends the run.
+    """
+
+    def __init__(self, cfg: AnnealConfig, optimizer: FairseqOptimizer) -> None:
+        super().__init__(cfg, optimizer)
+        self.best: Optional[float] = None
+        self.divisions = 0
+
+    def state_dict(self) -> Dict[str, Any]:
+        return {"best": self.best, "divisions": self.divisions}
+
+    def load_state_dict(self, state_dict: Dict[str, Any]) -> None:
+        self.best, self.divisions = state_dict["best"], state_dict.get("divisions", 0)
+
+    def step(self, epoch: int, val_loss: Optional[float] = None) -> None:
+        if val_loss is None:
+            return
+        if self.divisions or (self.best is not None and val_loss >= self.best):
+            self.divisions += 1
+        super().step(epoch, val_loss)
+
+    def step_update(self, num_updates: int) -> float:
+        rate = self.cfg.lr[0] / self.cfg.anneal_factor**self.divisions
+        self.optimizer.set_lr(0.0 if self.divisions and rate < self.cfg.anneal_floor * 0.999 else rate)
+        return self.optimizer.get_lr()
