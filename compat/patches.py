@@ -138,7 +138,14 @@ PATCHES = [
         "",
     ),
     Patch(HYDRA, "fairseq/dataclass/utils.py", r"from hydra\.experimental import", "from hydra import"),
-    Patch(HYDRA, "fairseq/dataclass/utils.py", r"initialize\(config_path=config_path", r'\g<0>, version_base="1.2"'),
+    Patch(HYDRA, "fairseq/dataclass/utils.py", r"initialize\(config_path=config_path", r'\g<0>, version_base="1.1"'),
+    Patch(
+        "fairseq's configs, and its users', are in hydra 1.0's dialect, which hydra 1.3 reads but warns of",
+        "fairseq/dataclass/initialize.py",
+        r"(?m)^logger = .*$",
+        r'\g<0>\nwarnings.filterwarnings("ignore", "(?s).*(/upgrades/1.0_to_1.1/|Hydra 1.1 compatibility)", UserWarning)',
+    ),
+    Patch("the import for the patch above", "fairseq/dataclass/initialize.py", "import logging", r"\g<0>, warnings"),
     Patch(
         HYDRA,
         "fairseq/dataclass/utils.py",
