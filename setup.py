@@ -34,7 +34,7 @@ class BuildEngine(build_ext):
             ext.extra_compile_args = ["/std:c++17", "/O2"]
         else:
             # No contraction: every kernel then rounds alike, and a translation does not depend on the CPU.
-            arithmetic = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+            arithmetic = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd"]
             ext.extra_compile_args = ["-std=c++17", "-O3", "-g0", "-fvisibility=hidden", "-fno-strict-aliasing"]
             ext.extra_compile_args += arithmetic
         super().build_extension(ext)

@@ -76,13 +76,6 @@ class ModelConfig(TowerConfig):
 class FastConfig(TowerConfig):
     """`conv_encoder_gru_fast`."""
 
-    attention_heads: int = option(1, "attention heads; must divide --embed-dim", least=1)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.embed_dim % self.attention_heads:
-            raise ConvnmtError(f"--attention-heads {self.attention_heads} must divide --embed-dim {self.embed_dim}.")
-
 
 _PAPER = ModelConfig(
     hidden_dim=512,

@@ -43,7 +43,6 @@ class FastDecoder(Decoder):
     def __init__(self, config: FastConfig, words: Vocabularies, table: Table) -> None:
         super().__init__()
         d, hidden = config.embed_dim, config.hidden_dim
-        self.heads = config.attention_heads
         self.T = table
         self.W_0 = nn.Linear(d, hidden)
         self.W_d = nn.Linear(hidden + d, d)
@@ -58,7 +57,7 @@ class FastDecoder(Decoder):
         return (torch.tanh(self.W_0((memory.values * (real / real.sum(1, keepdim=True))).sum(1))),)
 
     def forward(self, tokens: Tensor, memory: Memory, state: State) -> Decoded:
-        attend = Attention(memory, (self.T.embedding_dim / self.heads) ** -0.5, self.heads)
+        attend = Attention(memory, self.T.embedding_dim**-0.5)
         (h,) = state
         outputs, weights = [], []
         for g in self.drop(self.T(tokens)).unbind(1):
@@ -68,7 +67,7 @@ class FastDecoder(Decoder):
             outputs.append(torch.cat([h, c, g], dim=1))
             weights.append(a)
         r = self.norm(torch.tanh(self.W_r(torch.stack(outputs, 1))))
-        return Decoded(self.drop(r), torch.stack(weights, 1).mean(2), (h,))
+        return Decoded(self.drop(r), torch.cat(weights, 1), (h,))
 
     def output_layer(self) -> OutputLayer:
         return OutputLayer(self.T.weight, self.b_o)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Dict, List, Optional
 
 import torch
+from fairseq import checkpoint_utils
 from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
@@ -87,21 +88,26 @@ class AnnealSchedule(FairseqLRScheduler):
 
     def __init__(self, cfg: AnnealConfig, optimizer: FairseqOptimizer) -> None:
         super().__init__(cfg, optimizer)
-        self.best: Optional[float] = None
-        self.divisions = 0
+        self.best: Optional[float] = None  # when `epoch` began
+        self.epoch, self.divisions = 1, 0
 
     def state_dict(self) -> Dict[str, Any]:
-        return {"best": self.best, "divisions": self.divisions}
+        return {"best": self.best, "epoch": self.epoch, "divisions": self.divisions}
 
     def load_state_dict(self, state_dict: Dict[str, Any]) -> None:
-        self.best, self.divisions = state_dict["best"], state_dict.get("divisions", 0)
+        self.best = state_dict["best"]
+        self.epoch, self.divisions = state_dict.get("epoch", 1), state_dict.get("divisions", 0)
 
     def step(self, epoch: int, val_loss: Optional[float] = None) -> None:
-        if val_loss is None:
-            return
-        if self.divisions or (self.best is not None and val_loss >= self.best):
-            self.divisions += 1
-        super().step(epoch, val_loss)
+        """fairseq calls this with a loss after an epoch, and without one before the epoch at which it resumes.
+
+        It saves before the first call, so the second must make up for it, from the best loss that the checkpoint kept.
+        """
+        following = epoch if val_loss is None else epoch + 1
+        best = getattr(checkpoint_utils.save_checkpoint, "best", None)
+        if following > self.epoch and best is not None:
+            self.divisions += bool(self.divisions or best == self.best)
+            self.best, self.epoch = best, following
 
     def step_update(self, num_updates: int) -> float:
         rate = self.cfg.lr[0] / self.cfg.anneal_factor**self.divisions

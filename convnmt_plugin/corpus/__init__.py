@@ -1,0 +1,1 @@
+"""Parallel text: its formats, its cleaning and splitting, and its word alignments."""

@@ -1,0 +1,111 @@
+"""`--task convnmt_translation`: fairseq's translation task, with the paper's search and vocabulary selection."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Dict, List, Optional, Tuple
+
+import torch
+from fairseq import utils
+from fairseq.sequence_generator import SequenceGenerator, SequenceGeneratorWithAlignment
+from fairseq.tasks import register_task
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from torch import Tensor
+
+from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.registry.adapters import DecoderAdapter
+from convnmt_plugin.registry.ensembles import Penalized, Selected
+from convnmt_plugin.registry.lexicon import WIDTH, lexicon_of
+
+Sample = Dict[str, Any]
+
+
+@dataclass
+class TaskConfig(TranslationConfig):
+    select_vocabulary: bool = field(
+        default=False, metadata={"help": "score only common words and those aligned to the source's words"}
+    )
+    common_words: int = field(default=500, metadata={"help": "commonest target words that are always selected"})
+    aligned_words: int = field(default=WIDTH, metadata={"help": "target words selected for each source word"})
+    word_penalty: float = field(default=0.0, metadata={"help": "added to each word's log-probability in search"})
+    unk_offset: int = field(default=0, metadata={"help": "--replace-unk takes the word so far after the attended one"})
+
+
+@register_task("convnmt_translation", dataclass=TaskConfig)
+class ConvnmtTask(TranslationTask):
+    def __init__(self, cfg: TaskConfig, src_dict: Any, tgt_dict: Any) -> None:
+        if cfg.common_words < 0 or not 0 <= cfg.aligned_words <= WIDTH:
+            raise ConvnmtError(f"--common-words must be at least 0, and --aligned-words from 0 to {WIDTH}.")
+        super().__init__(cfg, src_dict, tgt_dict)
+        self._selection: Dict[torch.device, Tuple[Tensor, Tensor]] = {}
+
+    @cached_property
+    def lexicon(self) -> Any:
+        data = Path(utils.split_paths(self.cfg.data)[0])
+        return lexicon_of(data, (self.cfg.source_lang, self.cfg.target_lang), (self.src_dict, self.tgt_dict))
+
+    def candidates(self, source: Tensor) -> Tensor:
+        """[B, S] to each sentence's selected words [B, N], with repeats. The special tokens are always among them."""
+        if source.device not in self._selection:
+            common = [*range(self.tgt_dict.nspecial), *self.lexicon.common[: self.cfg.common_words].tolist()]
+            aligned = torch.from_numpy(self.lexicon.aligned[:, : self.cfg.aligned_words])
+            self._selection[source.device] = torch.tensor(common, device=source.device), aligned.to(source.device)
+        always, aligned = self._selection[source.device]
+        return torch.cat([always.expand(len(source), -1), aligned[source].flatten(1)], dim=1)
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        model = super().build_model(cfg, from_checkpoint)
+        if self.cfg.select_vocabulary and not isinstance(model.decoder, DecoderAdapter):
+            raise ConvnmtError("--select-vocabulary works only with convnmt's architectures.")
+        return model
+
+    def train_step(self, sample: Sample, *arguments: Any, **options: Any) -> Any:
+        """A batch shares one selection, which holds its references. Validation always scores every word."""
+        if self.cfg.select_vocabulary:
+            selected = self.candidates(sample["net_input"]["src_tokens"])
+            words, places = torch.unique(torch.cat([sample["target"], selected], dim=1), return_inverse=True)
+            target = places[:, : sample["target"].size(1)].contiguous()
+            sample = {**sample, "target": target, "net_input": {**sample["net_input"], "words": words}}
+        return super().train_step(sample, *arguments, **options)
+
+    def build_generator(self, models: List[Any], args: Any, *arguments: Any, **options: Any) -> Any:
+        generator = super().build_generator(models, args, *arguments, **options)
+        if isinstance(generator, SequenceGenerator) and (self.cfg.select_vocabulary or self.cfg.word_penalty):
+            kind = Selected if self.cfg.select_vocabulary else Penalized
+            generator.model = kind(models, self.cfg.word_penalty, self.tgt_dict.eos())
+        return generator
+
+    @torch.no_grad()
+    def inference_step(
+        self,
+        generator: Any,
+        models: List[Any],
+        sample: Sample,
+        prefix_tokens: Optional[Tensor] = None,
+        constraints: Optional[Tensor] = None,
+    ) -> List[List[Sample]]:
+        source = sample["net_input"]["src_tokens"]
+        if isinstance(getattr(generator, "model", None), Selected):
+            if prefix_tokens is not None or constraints is not None or generator.lm_model is not None:
+                raise ConvnmtError("--select-vocabulary does not go with --prefix-size, --constraints or --lm-path.")
+            words = generator.model.select(self.candidates(source))
+            generator.vocab_size = generator.search.vocab_size = len(words)
+            found = super().inference_step(generator, models, sample)
+            for hypothesis in (each for sentence in found for each in sentence):
+                hypothesis["tokens"] = words[hypothesis["tokens"]]
+        else:
+            found = super().inference_step(generator, models, sample, prefix_tokens, constraints)
+        if isinstance(generator, SequenceGenerator) and not isinstance(generator, SequenceGeneratorWithAlignment):
+            for tokens, sentence in zip(source, found):
+                self._point_at_source(tokens, sentence)
+        return found
+
+    def _point_at_source(self, tokens: Tensor, hypotheses: List[Sample]) -> None:
+        """Set what `--replace-unk` reads: for each target token, the position of a real source word."""
+        words = tokens.ne(self.src_dict.pad()) & tokens.ne(self.src_dict.eos())
+        for hypothesis in hypotheses:
+            attention = hypothesis["attention"][words] if hypothesis["attention"].numel() else []
+            if len(attention):
+                hypothesis["alignment"] = (attention.argmax(0) + self.cfg.unk_offset).clamp(0, len(attention) - 1)
+            else:
+                hypothesis["alignment"] = torch.zeros_like(hypothesis["tokens"])

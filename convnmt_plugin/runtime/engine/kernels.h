@@ -1,0 +1,69 @@
+// The arithmetic, once for each instruction set. All sets give the same bits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define CONVNMT_X86 1
+#elif defined(__aarch64__)
+#define CONVNMT_ARM 1
+#endif
+
+namespace convnmt {
+
+using Index = std::ptrdiff_t;
+
+// Weights are packed in blocks of 16 outputs. In a block, each output's next 4 inputs lie side by side.
+constexpr Index kBlock = 16;
+constexpr Index kQuad = 4;
+// Activations have 7 bits, around this zero: then two products never saturate AVX2's 16-bit sums.
+constexpr int kZero = 64;
+
+constexpr Index round_up(Index n, Index multiple) { return (n + multiple - 1) / multiple * multiple; }
+
+// y[r][o] = (sum_i x[r][i] w[o][i] - offset[o]) * (x_scale[r] * scale[o]) + bias[o]
+struct Product {
+  const uint8_t* x;
+  const float* x_scale;
+  Index x_stride, rows;
+  const int8_t* w;
+  const int32_t* offset;
+  const float *scale, *bias;
+  Index quads, blocks;  // quads is even
+  float* y;  // [rows][blocks * kBlock]
+};
+
+// One sentence's keys and values, which all of its beams share.
+struct Memory {
+  const float* keys;    // [width][round_up(length, kBlock)], times the attention's scale
+  const float* values;  // [length][width]
+  Index length, width;
+};
+
+struct Kernels {
+  const char* name;
+  void (*product)(const Product&);
+  float (*dot)(const float* a, const float* b, Index n);
+  // Returns the scale: x = (q - kZero) * scale.
+  float (*quantize)(const float* x, Index n, uint8_t* q);
+  void (*layer_norm)(const float* x, const float* gain, const float* bias, Index n, float* y);
+  void (*add_gelu)(const float* x, Index n, float* sum);
+  void (*tanh_of_sum)(const float* a, const float* b, const float* c, Index n, float* y);
+  // The gates r, z, n of PyTorch's GRU, whose input side is `word` + `context`.
+  void (*gru)(const float* word, const float* context, const float* state, const float* h, Index n, float* next);
+  // The query is a + b. `weights` is scratch of round_up(length, kBlock).
+  void (*attend)(const Memory&, const float* a, const float* b, float* weights, float* context);
+  // For these two, n is a multiple of kBlock.
+  float (*maximum)(const float* x, Index n);
+  float (*log_sum_exp)(const float* x, Index n);
+};
+
+// What this CPU can run, fastest first.
+std::vector<const Kernels*> available_kernels();
+
+extern const Kernels kPortable, kAvx2, kAvx512Vnni, kNeonDot;
+
+}  // namespace convnmt

@@ -1,0 +1,62 @@
+// The Python module _convnmt_engine. Only runtime/native.py uses it.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <stdexcept>
+
+#include "search.h"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace convnmt {
+namespace {
+
+using Floats = nb::ndarray<const float, nb::c_contig, nb::device::cpu>;
+using Ids = nb::ndarray<const int32_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+using Sentences = std::vector<std::vector<int>>;
+
+std::vector<std::string> kernel_names() {
+  std::vector<std::string> names;
+  for (const Kernels* kernels : available_kernels()) names.emplace_back(kernels->name);
+  return names;
+}
+
+const Kernels& kernels_named(const std::string& name) {
+  for (const Kernels* kernels : available_kernels())
+    if (name == kernels->name) return *kernels;
+  throw std::invalid_argument("this CPU cannot run the kernels named " + name);
+}
+
+void build(Model* self, const std::map<std::string, Floats>& arrays, std::vector<int> common, const Ids& aligned,
+           int kernel_size, bool int8, const std::string& kernels) {
+  Tensors tensors;
+  for (const auto& [name, array] : arrays)
+    tensors[name] = {array.data(), {array.shape_ptr(), array.shape_ptr() + array.ndim()}};
+  Shortlist shortlist{std::move(common), {aligned.data(), aligned.data() + aligned.size()}, Index(aligned.shape(1))};
+  new (self) Model(tensors, std::move(shortlist), kernel_size, int8, kernels_named(kernels));
+}
+
+Sentences translate(const Model& model, const Sentences& sources, int beam, float prune, int length_a, int length_b) {
+  Search search(model, {beam, prune, length_a, length_b});
+  Sentences results;
+  for (const auto& source : sources) results.push_back(search.translate(source));
+  return results;
+}
+
+}  // namespace
+}  // namespace convnmt
+
+NB_MODULE(_convnmt_engine, module) {
+  nb::set_leak_warnings(false);  // A model that a daemon thread holds at exit is no leak.
+  module.attr("version") = NB_TOSTRING(CONVNMT_VERSION);
+  module.def("kernels", convnmt::kernel_names);
+  nb::class_<convnmt::Model>(module, "Model")
+      .def("__init__", convnmt::build, "tensors"_a, "common"_a, "aligned"_a, "kernel_size"_a, "int8"_a,
+           "kernels"_a)
+      .def("translate", convnmt::translate, "sources"_a, "beam"_a, "prune"_a, "length_a"_a, "length_b"_a,
+           nb::call_guard<nb::gil_scoped_release>());
+}

@@ -1,0 +1,37 @@
+// Beam search. Without pruning it follows fairseq's rules, and finds the same translations.
+#pragma once
+
+#include "decoder.h"
+#include "encoder.h"
+
+namespace convnmt {
+
+struct SearchOptions {
+  Index beam;
+  float prune;                // Drop a prefix whose log-probability is so far behind the best.
+  Index length_a, length_b;   // At most a * source tokens + b words.
+};
+
+// One thread's search. Throws std::invalid_argument on options or tokens that do not fit the model.
+class Search {
+ public:
+  Search(const Model& model, const SearchOptions& options);
+
+  // The source ends in kEnd. The result does not.
+  std::vector<int> translate(const std::vector<int>& source);
+
+ private:
+  void rank(float* logits, Index step, Index last_step);
+  void advance(Index step);
+  std::vector<int> best_words() const;
+
+  const Model& model_;
+  const SearchOptions options_;
+  Encoder encoder_;
+  Decoder decoder_;
+  std::vector<Extension> beam_, candidates_, history_;  // history_ is [step][beam]
+  Index finished_ = 0, best_step_ = 0, best_row_ = 0;
+  float best_mean_ = 0;  // the best finished translation's log-probability for each word
+};
+
+}  // namespace convnmt

@@ -1,0 +1,75 @@
+"""fairseq's search: for every architecture, for GPUs, and for machines without the engine."""
+
+import math
+import threading
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import torch
+from fairseq.data import Dictionary
+from fairseq.sequence_generator import SequenceGenerator
+
+from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.nn.config import PRESETS
+from convnmt_plugin.registry.models import ConvEncoderModel
+from convnmt_plugin.runtime.folder import SavedModel
+from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Sentences
+from convnmt_plugin.text.pipeline import END, SPECIALS
+
+BEAM_TOKENS = {"cpu": 10_000, "cuda": 100_000}
+"""Source tokens in a batch, times the beam."""
+
+
+def dictionary_of(vocabulary: list[str]) -> Dictionary:
+    dictionary = Dictionary()
+    for word in vocabulary[len(SPECIALS) :]:
+        dictionary.add_symbol(word, overwrite=True)
+    return dictionary
+
+
+def torch_model(saved: SavedModel) -> ConvEncoderModel:
+    config = replace(PRESETS[saved.architecture], **saved.settings)
+    model = ConvEncoderModel(config, dictionary_of(saved.source_vocabulary), dictionary_of(saved.target_vocabulary))
+    parameters = dict(model.named_parameters())
+    for name in sorted({*parameters, *saved.weights}):
+        if parameters[name].shape != saved.weights[name].shape:
+            raise ValueError(f"{name} has the wrong shape")
+        parameters[name].data = torch.from_numpy(saved.weights[name])
+    return model.eval()
+
+
+class FairseqSearch:
+    def __init__(self, saved: SavedModel, device: str = "cpu", threads: int | None = None) -> None:
+        if device != "cpu" and not torch.cuda.is_available():
+            raise ConvnmtError(f"PyTorch finds no GPU for the device {device}. Use the device cpu.")
+        if threads:
+            torch.set_num_threads(threads)
+        self._device = torch.device(device)
+        self._model = torch_model(saved).to(self._device)
+        self._lock = threading.Lock()
+        self.longest = max(2, min(LONGEST_SOURCE, self._model.encoder.max_positions()))
+
+    def translate(self, sources: Sentences, beam: int) -> Sentences:
+        """A batch holds sources of one length, since fairseq takes its limit on a translation from the batch's width."""
+        words = self._model.decoder.dictionary
+        search = SequenceGenerator([self._model], words, beam, LENGTH_A, LENGTH_B, unk_penalty=math.inf)
+        search.token_indices_to_suppress = torch.tensor([words.bos()])
+        results: Sentences = [[] for _ in sources]
+        order = sorted(range(len(sources)), key=lambda i: len(sources[i]))
+        for length, group in groupby(order, key=lambda i: len(sources[i])):
+            rows, size = list(group), max(1, BEAM_TOKENS[self._device.type] // (length * beam))
+            for batch in (rows[start : start + size] for start in range(0, len(rows), size)):
+                tokens = torch.tensor([sources[i] for i in batch], device=self._device)
+                inputs = {"src_tokens": tokens, "src_lengths": torch.full_like(tokens[:, 0], length)}
+                with self._lock:
+                    found = search.generate([self._model], {"net_input": inputs})
+                for i, hypotheses in zip(batch, found):
+                    results[i] = hypotheses[0]["tokens"][:-1].tolist()
+        return results
+
+    @torch.no_grad()
+    def attention(self, source: list[int], translation: list[int]) -> np.ndarray:
+        """[words of the translation, source tokens]"""
+        tokens, previous = (torch.tensor([ids], device=self._device) for ids in (source, [END, *translation[:-1]]))
+        return self._model(tokens, None, previous)[1]["attn"][0][0].cpu().numpy()

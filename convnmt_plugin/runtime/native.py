@@ -1,0 +1,73 @@
+"""The engine's search. Imports neither torch nor fairseq."""
+
+import importlib
+from typing import Any
+
+import numpy as np
+
+from convnmt_plugin import __version__
+from convnmt_plugin.runtime.folder import Arrays, SavedModel, Shortlist
+from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Sentences
+
+PRUNE = 4.0
+"""A prefix whose log-probability is so far behind the best one's is dropped."""
+
+
+def engine() -> Any:
+    """The extension module. Raises ImportError, with the reason, if there is none that fits."""
+    try:
+        module = importlib.import_module("_convnmt_engine")
+    except ImportError as error:
+        raise ImportError("it could not be built when convnmt was installed, which takes a C++17 compiler") from error
+    if module.version != __version__:
+        raise ImportError(f"it was built for convnmt {module.version}, and this is {__version__}")
+    return module
+
+
+class NativeSearch:
+    longest = LONGEST_SOURCE
+
+    def __init__(
+        self, model: SavedModel, int8: bool = True, shortlist: bool = True, prune: float = PRUNE, kernels: str = ""
+    ) -> None:
+        words = model.shortlist if shortlist else None
+        words = words or Shortlist(np.zeros(0, np.int32), np.zeros((len(model.source_vocabulary), 0), np.int32))
+        tensors = {name: np.ascontiguousarray(array, np.float32) for name, array in _regrouped(model.weights).items()}
+        sizes = len(tensors["embedding"]), len(tensors["output.weight"])
+        if sizes != (len(model.source_vocabulary), len(model.target_vocabulary)):
+            raise ValueError("the vocabulary does not fit the weights")
+        kernels = kernels or engine().kernels()[0]
+        kernel_size = model.settings["kernel_size"]
+        self._model = engine().Model(tensors, words.common.tolist(), words.aligned, kernel_size, int8, kernels)
+        self._prune = prune
+
+    def translate(self, sources: Sentences, beam: int) -> Sentences:
+        return self._model.translate(sources, beam, self._prune, LENGTH_A, LENGTH_B)
+
+
+def _regrouped(weights: Arrays) -> Arrays:
+    """The weights of nn/fast.py as engine/model.h wants them: the decoder's matrices are grouped by their input."""
+    w = {name.split(".net.", 1)[-1]: array for name, array in weights.items()}
+    hidden, d = w["W_0.weight"].shape
+    query_h, query_g = np.split(w["W_d.weight"], [hidden], axis=1)
+    gates_g, gates_c = np.split(w["gru.weight_ih"], [d], axis=1)
+    out_h, out_c, out_g = np.split(w["W_r.weight"], [hidden, hidden + d], axis=1)
+    channel = np.arange(d)
+    angles = np.arange(LONGEST_SOURCE)[:, None] * 10_000.0 ** (-(channel - channel % 2) / d)
+    return {
+        **{name: array for name, array in w.items() if name.startswith("cnn_")},
+        "embedding": w["W.weight"] * d**0.5,
+        "positions": np.sin(angles + channel % 2 * (np.pi / 2)),
+        "first_state.weight": w["W_0.weight"],
+        "first_state.bias": w["W_0.bias"],
+        "from_word.weight": np.vstack([query_g, gates_g, out_g]) * d**0.5,
+        "from_word.bias": np.hstack([w["W_d.bias"], w["gru.bias_ih"], w["W_r.bias"]]),
+        "from_state.weight": np.vstack([query_h, w["gru.weight_hh"], out_h]),
+        "from_state.bias": np.pad(w["gru.bias_hh"], d),
+        "from_context.weight": np.vstack([gates_c, out_c]),
+        "from_context.bias": np.zeros(3 * hidden + d),
+        "read_out.weight": w["norm.weight"],
+        "read_out.bias": w["norm.bias"],
+        "output.weight": w.get("T.weight", w["W.weight"]),
+        "output.bias": w["b_o"],
+    }

@@ -1,0 +1,1 @@
+"""Text as it is read, split and joined again: the same in training and in use."""

@@ -1,0 +1,100 @@
+"""Tokens to subwords and back, by subword-nmt or SentencePiece."""
+
+import io
+from collections import Counter
+from collections.abc import Collection
+from contextlib import redirect_stderr
+from functools import lru_cache
+from pathlib import Path
+
+from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.text.tokenizers import SPACE
+
+CONTINUES = "@@"
+CACHED = 1 << 16
+LONGEST_WORD = 200  # BPE's time grows with the square of a word's length.
+FILES = {"bpe": "bpe.codes", "sentencepiece": "sentencepiece.model"}
+
+
+class Words:
+    """No subwords."""
+
+    def split(self, tokens: list[str]) -> list[str]:
+        return tokens
+
+    def join(self, pieces: list[str]) -> list[str]:
+        return pieces
+
+    def ends_word(self, piece: str, following: str) -> bool:
+        return True
+
+
+class Bpe(Words):
+    def __init__(self, codes: str, vocabulary: Collection[str] | None = None) -> None:
+        """With a `vocabulary`, a subword that is not in it is split further."""
+        from subword_nmt.apply_bpe import BPE
+
+        lines = codes.replace("\r\n", "\n").lstrip("\ufeff").rstrip("\n").split("\n")
+        version = lines.pop(0) if lines[0] in ("#version: 0.1", "#version: 0.2") else "#version: 0.1"
+        for number, line in enumerate(lines, 1):
+            if len(line.strip(" ").split(" ")) != 2:
+                raise ValueError(f"merge {number} is not two subwords, as subword-nmt writes them")
+        # subword-nmt refuses an empty list, so a corpus without merges gets one that nothing matches.
+        self._bpe = BPE(io.StringIO("\n".join([version, *(lines or ["\t \t"])])), vocab=vocabulary)
+        self.pieces = lru_cache(CACHED)(self._pieces)
+
+    def _pieces(self, word: str) -> list[str]:
+        self._bpe.cache.clear()  # Its own cache never stops growing.
+        if len(word) > LONGEST_WORD:
+            return [*(character + CONTINUES for character in word[:-1]), word[-1]]
+        return self._bpe.segment_tokens([word])
+
+    def split(self, tokens: list[str]) -> list[str]:
+        return [piece for token in tokens for piece in self.pieces(token)]
+
+    def join(self, pieces: list[str]) -> list[str]:
+        return (" ".join(pieces) + " ").replace(f"{CONTINUES} ", "").split()
+
+    def ends_word(self, piece: str, following: str) -> bool:
+        return not piece.endswith(CONTINUES)
+
+
+class SentencePiece(Words):
+    def __init__(self, model: bytes) -> None:
+        try:
+            from sentencepiece import SentencePieceProcessor
+        except ImportError as error:
+            raise ConvnmtError("This model needs SentencePiece: pip install sentencepiece") from error
+        self._model = SentencePieceProcessor()
+        self._model.LoadFromSerializedProto(model)
+
+    def split(self, tokens: list[str]) -> list[str]:
+        return self._model.encode(" ".join(tokens), out_type=str)
+
+    def join(self, pieces: list[str]) -> list[str]:
+        return self._model.decode_pieces(pieces).split() if pieces else []
+
+    def ends_word(self, piece: str, following: str) -> bool:
+        return following.startswith(SPACE)
+
+
+def load_subwords(kind: str, path: Path, vocabulary: Collection[str]) -> Words:
+    try:
+        if kind == "bpe":
+            return Bpe(path.read_bytes().decode(), vocabulary)
+        return SentencePiece(path.read_bytes())
+    except (ValueError, RuntimeError) as error:
+        raise ConvnmtError(f"{path} is not a file of {kind} subwords: {error}.") from error
+
+
+def learn_bpe(counts: Counter[str], merges: int) -> str:
+    """The codes, from how often each word occurs."""
+    from subword_nmt import learn_bpe
+
+    words = [f"{word} {count}" for word, count in counts.items() if 1 < len(word) <= LONGEST_WORD]
+    if not words:
+        return "#version: 0.2\n"
+    codes = io.StringIO()
+    with redirect_stderr(io.StringIO()):  # It draws a progress bar of its own.
+        learn_bpe.learn_bpe(words, codes, merges, is_dict=True)
+    return codes.getvalue()
