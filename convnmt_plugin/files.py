@@ -7,6 +7,7 @@ import os
 import shutil
 import uuid
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import IO, Any, Iterator
 
@@ -67,7 +68,7 @@ def require_ours(folder: Path, marker: str, kind: str) -> None:
         ours = {marker, *record["files"]} if record["kind"] == kind else set()
     except (ConvnmtError, KeyError, TypeError):
         ours = set()
-    foreign = sorted(entry.name for entry in folder.iterdir() if entry.name not in ours)
+    foreign = sorted(entry.name for entry in folder.iterdir() if not any(fnmatch(entry.name, p) for p in ours))
     if foreign:
         raise ConvnmtError(f"{folder} holds {foreign[0]}, which would be lost. Choose a new or empty folder.")
 

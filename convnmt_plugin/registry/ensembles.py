@@ -36,7 +36,9 @@ class Selected(Penalized):
     def select(self, candidates: Tensor) -> Tensor:
         """From each sentence's words [B, N], those of the batch, in order."""
         self.words, places = torch.unique(candidates, return_inverse=True)
-        self.mask = torch.full((len(candidates), len(self.words)), -math.inf, device=places.device).scatter(1, places, 0)
+        self.mask = torch.full((len(candidates), len(self.words)), -math.inf, device=places.device).scatter(
+            1, places, 0
+        )
         self.outputs = [model.decoder.net.output_layer().select(self.words) for model in self.models]
         return self.words
 

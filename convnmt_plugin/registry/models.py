@@ -38,7 +38,9 @@ class ConvEncoderModel(FairseqEncoderDecoderModel):
     def add_args(cls, parser: ArgumentParser) -> None:
         for each in fields(cls.defaults):
             about = each.metadata
-            parser.add_argument(flag_of(each.name), type=type(each.default), choices=about["choices"], help=about["help"])
+            parser.add_argument(
+                flag_of(each.name), type=type(each.default), choices=about["choices"], help=about["help"]
+            )
 
     @classmethod
     def build_model(cls, args: Any, task: Any) -> ConvEncoderModel:

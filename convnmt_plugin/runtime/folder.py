@@ -102,7 +102,9 @@ def _load(folder: Path, config: dict[str, Any]) -> SavedModel:
     source, target = _vocabulary(words["source"]), _vocabulary(words["target"] or words["source"])
     shortlist = Shortlist(**safetensors.numpy.load(checked(SHORTLIST))) if SHORTLIST in config["files"] else None
     weights = _restored(safetensors.numpy.load(checked(WEIGHTS)))
-    return SavedModel(config["architecture"], config["settings"], text, source, target, weights, shortlist, subword_file)
+    return SavedModel(
+        config["architecture"], config["settings"], text, source, target, weights, shortlist, subword_file
+    )
 
 
 def _digest(content: bytes) -> str:

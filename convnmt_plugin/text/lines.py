@@ -5,6 +5,7 @@ import codecs
 import gzip
 import logging
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +17,7 @@ from convnmt_plugin.errors import ConvnmtError
 
 LONGEST_LINE = 1_000_000
 CHUNK = 1 << 16
-COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
-COMPRESSED.update({b"BZh%d1AY" % level: bz2.open for level in range(1, 9)})
+COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh[1-9]1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 def decompressed(stream: Any, name: str) -> Iterator[Any]:
     """`stream` itself, or its content if it is gzip, bzip2 or xz."""
     head = stream.peek(8)
-    opener = next((opener for magic, opener in COMPRESSED.items() if head.startswith(magic)), None)
+    opener = next((opener for magic, opener in COMPRESSED.items() if re.match(magic, head)), None)
     try:
         yield opener(stream) if opener else stream
     except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
@@ -67,7 +67,7 @@ def read_blocks(stream: Any, name: str, encoding: str | None = None) -> Iterator
 def read_text(stream: Any, name: str, encoding: str | None = None) -> Iterator[str]:
     """The text in pieces. A file is taken for UTF-8 until its first byte beyond ASCII says otherwise."""
     with decompressed(stream, name) as data:
-        chunk = data.read1(CHUNK)
+        head = chunk = data.read1(CHUNK)
         encoding = encoding or _wide_encoding(chunk)
         decoder, settled, line = _decoder(encoding or "utf-8"), encoding is not None, 1
         while True:
@@ -82,7 +82,7 @@ def read_text(stream: Any, name: str, encoding: str | None = None) -> Iterator[s
                         "Save the file as UTF-8, or name its encoding with --encoding."
                     ) from error
                 chunk = error.object + data.read1(CHUNK)
-                encoding, settled = _legacy_encoding(chunk, place), True
+                encoding, settled = _declared_encoding(head) or _legacy_encoding(chunk, place), True
                 decoder = _decoder(encoding)
                 continue
             except UnicodeError as error:
@@ -112,6 +112,13 @@ def _wide_encoding(head: bytes) -> str | None:
     if max(even, odd) > max(1, len(head) / 100, 2 * min(even, odd)) and wide_ends:
         return "utf-16-le" if odd > even else "utf-16-be"
     return None
+
+
+def _declared_encoding(head: bytes) -> str | None:
+    """What an XML or gettext file says of itself. One that says UTF, and is not, was saved again by an editor."""
+    declared = re.search(rb"""^(?:<\?xml [^>]*encoding=["']|"Content-Type: text/plain; charset=)([-\w]+)""", head, re.M)
+    name = declared[1].decode() if declared else "utf"
+    return None if name.lower().startswith(("utf", "charset", "ascii")) else name
 
 
 def _legacy_encoding(sample: bytes, place: str) -> str:

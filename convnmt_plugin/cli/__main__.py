@@ -1,0 +1,3 @@
+from convnmt_plugin.cli.main import main
+
+main()

@@ -1,0 +1,63 @@
+"""The entry point, which turns a user's mistake into a few lines and a non-zero exit."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+from convnmt_plugin import __version__
+from convnmt_plugin.cli import making, using
+from convnmt_plugin.errors import ConvnmtError
+
+
+class Messages(logging.Handler):
+    """Each message once, on whatever standard error is by then: a progress bar replaces it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        if text not in self.seen:
+            self.seen.add(text)
+            print(text, file=sys.stderr, flush=True)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="convnmt", description="Train a translator on parallel text, and use it.")
+    parser.add_argument("--version", action="version", version=f"convnmt {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    making.add_commands(commands)
+    using.add_commands(commands)
+    user_dir = commands.add_parser("user-dir", help="print the path for fairseq's --user-dir")
+    user_dir.set_defaults(run=lambda args: print(Path(__file__).resolve().parents[1]))
+    return parser
+
+
+def main() -> None:
+    started, words = time.monotonic(), sys.argv[1:]
+    cut = words.index("--") if words[:1] == ["train"] and "--" in words else len(words)
+    args = build_parser().parse_args(words[:cut])
+    args.started, args.fairseq_flags = started, words[cut + 1 :]
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
+    log = logging.getLogger("convnmt_plugin")
+    log.addHandler(Messages())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that clean-ups run
+    try:
+        args.run(args)
+        sys.stdout.flush()
+    except ConvnmtError as error:
+        sys.exit(f"convnmt: {error}")
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except OSError as error:
+        sys.exit(f"convnmt: {error.filename}: {error.strerror}." if error.filename else f"convnmt: {error}.")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,62 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from convnmt_plugin.corpus.pairs import Reading
+from convnmt_plugin.errors import ConvnmtError
+
+
+def at_least(least: float, kind: type = int) -> Callable[[str], Any]:
+    def number(text: str) -> Any:
+        if not least <= kind(text) < math.inf:
+            raise argparse.ArgumentTypeError(f"must be at least {least}, not {text}")
+        return kind(text)
+
+    return number
+
+
+def language(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][-\w]{0,30}", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"{text!r} is no language code, such as en or pt-BR")
+    return text
+
+
+def _columns(text: str) -> tuple[str, str]:
+    names = [name.strip() for name in text.split(",")]
+    if len(names) != 2 or names[0] == names[1] or not all(name.strip("0") for name in names):
+        raise argparse.ArgumentTypeError("give two different columns, by name or by number from 1, as in 2,1")
+    return names[0], names[1]
+
+
+def _delimiter(text: str) -> str:
+    text = {"tab": "\t", "\\t": "\t"}.get(text, text)
+    if len(text) != 1 or text in '"\r\n ':
+        raise argparse.ArgumentTypeError("give one character, or the word tab")
+    return text
+
+
+def add_threads(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=at_least(1), metavar="N", help="default: as many as this process may use")
+
+
+def add_encoding(parser: Any) -> None:
+    parser.add_argument("--encoding", help="of the input, if it is not found by itself; such as cp1250")
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("when a file leaves it open")
+    add_encoding(group)
+    group.add_argument("--columns", type=_columns, metavar="SOURCE,TARGET", help="a table's columns, by name or number")
+    group.add_argument("--delimiter", type=_delimiter, help="between a table's cells: one character, or tab")
+    group.add_argument("--quotes", choices=["yes", "no"], help="whether quotes enclose cells, or are only text")
+
+
+def reading_of(args: argparse.Namespace, src: str, tgt: str) -> Reading:
+    if src.lower().replace("-", "_") == tgt.lower().replace("-", "_"):
+        raise ConvnmtError(f"--src and --tgt are both {src}. Give the two sides different names.")
+    quotes = None if args.quotes is None else args.quotes == "yes"
+    return Reading(src, tgt, args.encoding, args.columns, args.delimiter, quotes)

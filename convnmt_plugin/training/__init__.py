@@ -1,0 +1,1 @@
+"""From raw files, through fairseq's binarizer and trainer, to a model folder."""

@@ -1,0 +1,149 @@
+"""`convnmt export`: from checkpoints to a model folder."""
+
+import logging
+import pickle
+from argparse import Namespace
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from fairseq import checkpoint_utils
+from fairseq.data import Dictionary, data_utils
+
+from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.nn.config import PRESETS
+from convnmt_plugin.registry.lexicon import lexicon_of
+from convnmt_plugin.registry.models import ConvEncoderModel, with_flags
+from convnmt_plugin.runtime.folder import FAST, Arrays, SavedModel, Shortlist
+from convnmt_plugin.text.pipeline import TextSettings
+from convnmt_plugin.text.subwords import CONTINUES, FILES
+from convnmt_plugin.text.tokenizers import SPACE, TokenizerSettings
+from convnmt_plugin.training.prepare import RECORD, Prepared
+
+COMMON_WORDS, ALIGNED_WORDS = 100, 20
+MOST_ALIGNED_PAIRS = 200_000
+ESCAPES = {"&apos;", "&quot;", "&amp;", "&#124;", "&lt;", "&gt;", "&#91;", "&#93;"}
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class OwnText:
+    """What a user says of the data that they binarized themselves."""
+
+    tokenizer: str | None = None
+    bpe_codes: Path | None = None
+    sentencepiece: Path | None = None
+    no_subwords: bool = False
+    lowercase: bool = False
+
+
+def model_of(checkpoints: list[Path], data: Path, own: OwnText | None = None) -> SavedModel:
+    """The mean of the checkpoints, with all that it needs to translate raw text."""
+    first = _load(checkpoints[0])
+    architecture, task = first["cfg"]["model"].arch, first["cfg"]["task"]
+    config = with_flags(PRESETS[architecture], first["cfg"]["model"])
+    languages = _languages(data, task if isinstance(task, Namespace) else Namespace(**task))
+    source, target = dictionaries(data, languages)
+    text, subword_file = _text_of(data, languages, (source, target), own or OwnText())
+    parameters = ConvEncoderModel(config, source, target).named_parameters()
+    weights: Arrays = {name: np.zeros(parameter.shape, np.float32) for name, parameter in parameters}
+    for i, path in enumerate(checkpoints):
+        state = _load(path) if i else first
+        if with_flags(PRESETS[state["cfg"]["model"].arch], state["cfg"]["model"]) != config:
+            raise ConvnmtError(f"{path} and {checkpoints[0]} are different models, so they cannot be averaged.")
+        for name, total in weights.items():
+            if state["model"][name].shape != total.shape:
+                raise ConvnmtError(
+                    f"The dictionaries in {data} do not fit {path}. Name the data that it was trained on."
+                )
+            total += state["model"][name].float().numpy() / len(checkpoints)
+    shortlist = _optional_shortlist(data, languages) if architecture == FAST else None
+    return SavedModel(
+        architecture, asdict(config), text, source.symbols, target.symbols, weights, shortlist, subword_file
+    )
+
+
+def dictionaries(data: Path, languages: tuple[str, str]) -> tuple[Dictionary, Dictionary]:
+    source, target = (Dictionary.load(str(data / f"dict.{language}.txt")) for language in languages)
+    return source, target
+
+
+def shortlist_of(data: Path, languages: tuple[str, str]) -> Shortlist:
+    source, target = dictionaries(data, languages)
+    lexicon = lexicon_of(data, languages, (source, target), MOST_ALIGNED_PAIRS)
+    copies = [target.indices.get(word, target.eos()) for word in source.symbols]  # for names and numbers
+    return Shortlist(lexicon.common[:COMMON_WORDS], np.column_stack([copies, lexicon.aligned[:, :ALIGNED_WORDS]]))
+
+
+def _optional_shortlist(data: Path, languages: tuple[str, str]) -> Shortlist | None:
+    try:
+        return shortlist_of(data, languages)
+    except ConvnmtError as reason:
+        log.warning("%s Without a shortlist, the model translates more slowly.", reason)
+        return None
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        state = checkpoint_utils.load_checkpoint_to_cpu(str(path))
+        architecture = getattr(state["cfg"]["model"], "arch", None)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError, AttributeError) as error:
+        raise ConvnmtError(f"{path} is no whole fairseq checkpoint, or holds objects that could run code.") from error
+    if architecture not in PRESETS:
+        raise ConvnmtError(f"{path} has the architecture {architecture}. Only convnmt's own can be exported.")
+    return state
+
+
+def _languages(data: Path, task: Namespace) -> tuple[str, str]:
+    if not data.is_dir():
+        raise ConvnmtError(f"There is no folder {data}. --data names the binarized data that the model was trained on.")
+    source, target = getattr(task, "source_lang", None), getattr(task, "target_lang", None)
+    if not (source and target):
+        source, target = data_utils.infer_language_pair(str(data))
+    if not (source and target):
+        raise ConvnmtError(f"{data} holds no binarized data. --data names the folder that fairseq-train was given.")
+    return source, target
+
+
+def _text_of(
+    data: Path, languages: tuple[str, str], words: tuple[Dictionary, Dictionary], own: OwnText
+) -> tuple[TextSettings, Path | None]:
+    if (data / RECORD).exists():
+        if own != OwnText():
+            raise ConvnmtError(f"convnmt prepared {data}, and knows its text. Leave out the options that describe it.")
+        prepared = Prepared.load(data)
+        text = prepared.text
+        if languages != prepared.languages:
+            text = replace(text, source=text.target, target=text.source)
+        return text, None if text.subwords == "none" else data / FILES[text.subwords]
+    if not own.tokenizer or not (own.bpe_codes or own.sentencepiece or own.no_subwords):
+        raise ConvnmtError(
+            f"convnmt did not prepare {data}, and does not guess how its text was split. Pass --tokenizer moses or "
+            "none, and one of --bpe-codes, --sentencepiece and --no-subwords."
+        )
+    kind = "bpe" if own.bpe_codes else "sentencepiece" if own.sentencepiece else "none"
+    _check_subwords(kind, words[0].symbols, data)
+    source, target = (_tokenizer(own, language, set(each.symbols)) for language, each in zip(languages, words))
+    return TextSettings(source, target, kind), own.bpe_codes or own.sentencepiece
+
+
+def _check_subwords(kind: str, symbols: list[str], data: Path) -> None:
+    marked = {
+        "bpe": sum(word.endswith(CONTINUES) for word in symbols),
+        "sentencepiece": sum(word.startswith(SPACE) for word in symbols),
+    }
+    seen = max(marked, key=marked.__getitem__)
+    if marked[seen] > len(symbols) / 20 and kind != seen:
+        flag = "--bpe-codes" if seen == "bpe" else "--sentencepiece"
+        raise ConvnmtError(f"The dictionary in {data} holds {seen} subwords. Name their file with {flag}.")
+
+
+def _tokenizer(own: OwnText, language: str, symbols: set[str]) -> TokenizerSettings:
+    """Moses' two options leave their marks in the dictionary."""
+    if own.tokenizer == "none":
+        return TokenizerSettings(language, "none", own.lowercase)
+    escape = any(word.startswith(tuple(ESCAPES)) for word in symbols)
+    dashes = "@-@" in symbols
+    log.info("By its dictionary, %s was tokenised with escape=%s and split dashes=%s.", language, escape, dashes)
+    return TokenizerSettings.moses(language, lowercase=own.lowercase, escape=escape, split_dashes=dashes)

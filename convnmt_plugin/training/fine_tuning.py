@@ -1,0 +1,45 @@
+"""Starts a run from a model folder."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from convnmt_plugin.files import atomic_file
+from convnmt_plugin.runtime.fairseq_search import torch_model
+from convnmt_plugin.runtime.folder import SavedModel, Shortlist
+from convnmt_plugin.text.pipeline import END, UNKNOWN
+
+SOURCE_ROWS = ("encoder.net.W.weight", "encoder.net.embed.W.weight", "encoder.net.embed_c.W.weight")
+TARGET_ROWS = ("decoder.net.T.weight", "decoder.net.b_o", "decoder.net.W_o.weight", "decoder.net.W_o.bias")
+
+
+def write_first_checkpoint(parent: SavedModel, source: list[str], target: list[str], path: Path) -> None:
+    """The parent as `--finetune-from-model` reads it, with a row for each word that the vocabularies have gained."""
+    weights, random = dict(parent.weights), np.random.default_rng(0)
+    for names, size in ((SOURCE_ROWS, len(source)), (TARGET_ROWS, len(target))):
+        for name in (name for name in names if name in weights):
+            old = weights[name]  # <unk> has learned to be an unlikely output, which suits a new word.
+            new = old[UNKNOWN] + random.normal(0, old.std() / 2, (size - len(old), *old.shape[1:]))
+            weights[name] = np.concatenate([old, new.astype(np.float32)])
+    model = torch_model(replace(parent, weights=weights, source_vocabulary=source, target_vocabulary=target))
+    history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {"best": None}, "num_updates": 0}
+    state = {
+        "model": model.state_dict(),
+        "cfg": {"model": Namespace(arch=parent.architecture, **parent.settings)},
+        "optimizer_history": [history],
+        "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
+    }
+    with atomic_file(path) as file:
+        torch.save(state, file)
+
+
+def joint_shortlist(parent: Shortlist | None, own: Shortlist | None) -> Shortlist | None:
+    """The new data alone would forget every word that it does not hold."""
+    if not parent or not own:
+        return None
+    gained = len(own.aligned) - len(parent.aligned)
+    old = np.pad(parent.aligned, ((0, gained), (0, 0)), constant_values=END)
+    return Shortlist(np.union1d(parent.common, own.common), np.hstack([old, own.aligned]))

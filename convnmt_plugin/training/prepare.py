@@ -1,0 +1,113 @@
+"""`convnmt prepare`: from corpora to a folder that fairseq-train reads."""
+
+import hashlib
+import json
+import logging
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from convnmt_plugin.corpus.sources import files_under
+from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.files import atomic_folder, read_json, require_ours, write_json
+from convnmt_plugin.runtime.cores import usable_cores
+from convnmt_plugin.runtime.folder import CONFIG, load_model
+from convnmt_plugin.text.pipeline import TextSettings
+from convnmt_plugin.training import commands
+from convnmt_plugin.training.account import DROPPED, SPLITS, Account, DataOptions, text_file, write_splits
+from convnmt_plugin.training.distillation import distil
+from convnmt_plugin.training.segmentation import dictionary_file, segment
+
+FORMAT = 1
+RECORD, KIND = "prepared.json", "prepared data"
+PAIRS_FOR_A_WORKER = 200_000  # Each further process of the binarizer takes seconds to start.
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    folder: Path
+    languages: tuple[str, str]
+    text: TextSettings
+    account: Account
+    vocabulary: int
+    target_tokens: int
+    longest: int
+
+    @classmethod
+    def load(cls, folder: Path) -> "Prepared":
+        saved = read_json(folder / RECORD)
+        try:
+            if saved["format"] > FORMAT:
+                raise ConvnmtError(f"{folder} was prepared by a later convnmt. Upgrade convnmt.")
+            text, account = TextSettings.from_json(saved["text"]), Account(**saved["account"])
+            sizes = (saved[name] for name in ("vocabulary", "target_tokens", "longest"))
+            return cls(folder, tuple(saved["languages"]), text, account, *sizes)
+        except (KeyError, TypeError) as error:
+            raise ConvnmtError(f"{folder / RECORD} is damaged ({error}). Prepare the data again.") from error
+
+    def files(self, split: str) -> list[Path]:
+        return [text_file(self.folder, split, language) for language in self.languages]
+
+
+def prepare(options: DataOptions, folder: Path, parent: Path | None = None, teacher: Path | None = None) -> Prepared:
+    """With a `parent` model its text pipeline is used. A `teacher` translates the training sources anew."""
+    require_ours(folder, RECORD, KIND)
+    for path in _inputs(options):
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise ConvnmtError(f"{path} lies inside {folder}, which is about to be replaced. Choose another --out.")
+    saved = load_model(parent) if parent else None
+    with atomic_folder(folder) as draft:
+        account = write_splits(options, draft)
+        log.info("%s", _summary(account, folder))
+        if teacher:
+            distil(teacher, *(text_file(draft, "train", language) for language in options.languages))
+        segmented = segment(draft, options.languages, options.merges, saved, account)
+        _binarize(draft, options.languages, account)
+        files = [*sorted(path.name for path in draft.iterdir()), "lexicon.*.npz"]
+        record = {"format": FORMAT, "kind": KIND, "languages": options.languages, "account": asdict(account)}
+        write_json(draft / RECORD, {**record, "files": files, **asdict(segmented)})
+    return Prepared.load(folder)
+
+
+def fingerprint(options: DataOptions, parent: Path | None, teacher: Path | None) -> dict[str, Any]:
+    """All that the prepared data depends on, by flag. Files count by their content, so they may move."""
+    settings = {**asdict(options.reading), **asdict(options.rules)}
+    settings |= {name: getattr(options, name) for name in ("valid_size", "test_size", "seed", "merges")}
+    for split in SPLITS:
+        files = (file for paths in getattr(options, split) for path in paths for file in files_under(path))
+        settings[split] = [_digest(file) for file in files]
+    for name, model in (("from", parent), ("teacher", teacher)):
+        settings[name] = _digest(model / CONFIG) if model and load_model(model) else None
+    return json.loads(json.dumps(settings))
+
+
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _inputs(options: DataOptions) -> list[Path]:
+    return [path for split in SPLITS for paths in getattr(options, split) for path in paths]
+
+
+def _summary(account: Account, folder: Path) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in account.dropped.items())
+    return (
+        f"{account.pairs_read:,} pairs read = {account.pairs_kept:,} kept + {account.pairs_held_out:,} held out + "
+        f"{account.pairs_dropped:,} dropped" + (f" ({reasons}; see {folder / DROPPED})." if reasons else ".")
+    )
+
+
+def _binarize(folder: Path, languages: tuple[str, str], account: Account) -> None:
+    source, target = (dictionary_file(Path(), language).as_posix() for language in languages)
+    workers = min(usable_cores(), account.pairs_kept // PAIRS_FOR_A_WORKER + 1)
+    command = ["fairseq-preprocess", "--source-lang", languages[0], "--target-lang", languages[1]]
+    command += ["--srcdict", source, "--tgtdict", target, "--destdir", ".", "--workers", str(workers)]
+    for split in SPLITS if account.test_pairs else SPLITS[:2]:
+        command += [f"--{split}pref", f"subwords/{split}"]
+    commands.record(command, folder, "How the files in subwords/ were binarized.")
+    commands.run(command, folder, folder / "preprocess.log", threads=1)
