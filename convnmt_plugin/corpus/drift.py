@@ -42,7 +42,8 @@ def find_drift(read: Callable[[], Iterable[Pair]], count: int) -> Drift | None:
         return None
     evidence = _Dictionary(_sample(read(), count)).evidence(read())
     gains = {shift: evidence[i] - evidence[0] for i, shift in enumerate(SHIFTS) if shift}
-    gains[0] = -evidence[0] / 2  # Hard lines look unrelated too, so this needs more evidence.
+    # Hard lines look unrelated too, so this takes a long stretch of them, with hardly a match in it.
+    gains[0] = np.where(evidence[0] > 0, -evidence[0], np.minimum(-evidence[0] / 8, MOST_EVIDENCE / 10))
     alarms = []
     for shift, gain in gains.items():
         total = np.concatenate([[0], np.cumsum(gain.clip(-MOST_EVIDENCE, MOST_EVIDENCE))])

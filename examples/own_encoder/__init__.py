@@ -1,0 +1,24 @@
+"""An encoder of your own: fairseq-train DATA --user-dir examples/own_encoder --arch conv_encoder_gru --encoder-type gated"""
+
+import torch
+from torch import Tensor, nn
+
+import convnmt_plugin.registry  # noqa: F401  fairseq takes one --user-dir, so this one brings convnmt along.
+from convnmt_plugin.nn.config import ModelConfig, Vocabularies
+from convnmt_plugin.nn.contract import Memory
+from convnmt_plugin.nn.convolution import windows
+from convnmt_plugin.nn.encoders import EmbeddingEncoder, register_encoder
+
+
+@register_encoder("gated")
+class Gated(EmbeddingEncoder):
+    """The keys are a gated linear unit over each token's window, and the values are the embeddings."""
+
+    def __init__(self, config: ModelConfig, words: Vocabularies) -> None:
+        super().__init__(config, words)
+        self.k = config.kernel_size
+        self.linear = nn.Linear(self.k * config.embed_dim, 2 * config.embed_dim)
+
+    def encode(self, e: Tensor, padding: Tensor) -> Memory:
+        keys = torch.nn.functional.glu(self.linear(windows(e, padding, self.k)))
+        return Memory(keys, e, padding)

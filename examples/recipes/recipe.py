@@ -1,0 +1,30 @@
+"""What tells one recipe from another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from recipes.corpora import Corpus
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    languages: tuple[str, str]
+    corpora: Callable[[], dict[str, list[Corpus]]]  # by split
+    paper_bleu: float
+
+    # The paper's setting.
+    paper_flags: str
+    vocabulary_flags: str
+    batch_sentences: int
+
+    # The modern one.
+    modern_flags: str
+    merges: int = 32_000
+    batch_tokens: int = 32_768
+
+    lowercase: bool = False
+    longest: int = 175  # words of a training sentence
+    valid_every: int = 0  # Without a validation corpus, every so-manyth training pair is one.
+    beams: tuple[int, ...] = (5, 10)
+    penalties: tuple[float, ...] = (0, -0.5, -1, -1.5)

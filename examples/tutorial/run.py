@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""The French-to-English example of the PyTorch tutorial on this paper, scored on sentences that it has not seen."""
+
+import argparse
+import re
+import subprocess
+import sys
+import unicodedata
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from convnmt_plugin import ConvnmtError, Translator
+from convnmt_plugin.corpus.sources import sources_in
+from convnmt_plugin.text.lines import read_lines
+from recipes.download import Download, fetch
+from recipes.work import write_lines
+
+ARCHIVE = Download("data.zip", "https://download.pytorch.org/tutorial/data.zip")
+OPENINGS = re.compile(r"(i am|i m|(he|she) (is|s)|(you|we|they) (are|re)) ")
+LONGEST = 9
+
+
+def simplified(text: str) -> str:
+    plain = "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[a-z]+|[.!?]", plain))
+
+
+def chosen_pairs(corpus: Path) -> list[tuple[str, str]]:
+    """French and English. A pair is kept or dropped whole, so the sides cannot slip."""
+    found = [source for source in sources_in(corpus) if source.name.endswith("fra.txt")]
+    if not found:
+        raise ConvnmtError(f"{corpus} holds no eng-fra.txt.")
+    rows = (line.split("\t") for line in found[0].lines(None) if "\t" in line)
+    pairs = ((simplified(row[1]), simplified(row[0])) for row in rows)
+    return [pair for pair in pairs if OPENINGS.match(pair[1]) and all(len(side.split()) <= LONGEST for side in pair)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, nargs="?", help="eng-fra.txt, or a zip with it (default: download it)")
+    parser.add_argument("--pairs", type=int, default=1000, help="how many, from the start (default: 1000; 0 for all)")
+    parser.add_argument("--minutes", default="2")
+    parser.add_argument("--out", type=Path, default=Path("runs/tutorial"))
+    args = parser.parse_args()
+
+    pairs = chosen_pairs(args.corpus or fetch(ARCHIVE, args.out))[: args.pairs or None]
+    args.out.mkdir(parents=True, exist_ok=True)
+    write_lines(args.out / "pairs.tsv", ["fr\ten", *map("\t".join, pairs)])
+    run, held_out = args.out / "run", min(500, len(pairs) // 10)
+    flags = ["--src", "fr", "--tgt", "en", "--train", args.out / "pairs.tsv", "--out", run, "--minutes", args.minutes]
+    flags += ["--arch", "conv_encoder_gru", "--valid-size", held_out, "--test-size", held_out]
+    if status := subprocess.call([sys.executable, "-m", "convnmt_plugin.cli", "train", *map(str, flags)]):
+        sys.exit(status)
+
+    sources, expected = (list(read_lines(run / "data" / "text" / f"test.{code}")) for code in ("fr", "en"))
+    rows = list(zip(sources, map(simplified, Translator.load(run / "model").translate(sources, beam=1)), expected))
+    print("\nHeld-out sentences, by greedy search:")
+    for row in [("SOURCE", "TRANSLATION", "EXPECTED"), *rows[:: len(rows) // 12 + 1]]:
+        print("{:<38} {:<28} {}".format(*row))
+    print(f"\n{sum(row[1] == row[2] for row in rows)} of {len(rows)} are the expected text, word for word.")
+    print(f"The loss curve and an attention map are in {run / 'report.html'}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ConvnmtError as error:
+        sys.exit(f"tutorial: {error}")

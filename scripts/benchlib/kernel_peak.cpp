@@ -1,0 +1,66 @@
+// Prints billions of int8 multiply-adds a second: this CPU's peak, from registers, and then the engine's products.
+#include <chrono>
+#include <cstdio>
+
+#include "matrix.h"
+
+#ifdef CONVNMT_X86
+#include <immintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+using namespace convnmt;
+
+template <class Job>
+double billions(double each, Job job) {
+  double best = 0;
+  for (int round = 0; round < 20; ++round) {
+    const int repeats = int(1e9 / each) + 1;
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < repeats; ++i) job();
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+    best = std::max(best, each * repeats / seconds.count() / 1e9);
+  }
+  return best;
+}
+
+// The instructions of the fastest kernel that -march=native allows, with nothing to load and nothing to wait for.
+#if defined(__AVX512VNNI__)
+using Lanes = __m512i;
+inline Lanes step(Lanes sum, Lanes x) { return _mm512_dpbusd_epi32(sum, x, x); }
+#define OPAQUE(x) asm volatile("" : "+v"(x))
+#elif defined(CONVNMT_X86)
+using Lanes = __m256i;
+inline Lanes step(Lanes sum, Lanes x) { return _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(x, x), x)); }
+#define OPAQUE(x) asm volatile("" : "+x"(x))
+#else
+using Lanes = int32x4_t;
+inline Lanes step(Lanes sum, Lanes x) { return vdotq_s32(sum, int8x16_t(x), int8x16_t(x)); }
+#define OPAQUE(x) asm volatile("" : "+w"(x))
+#endif
+
+int main() {
+  const double peak = billions(10'000.0 * 10 * sizeof(Lanes), [] {
+    Lanes x = {}, sums[10] = {};
+    for (int i = 0; i < 10'000; ++i) {
+#pragma GCC unroll 10
+      for (Lanes& sum : sums) {
+        OPAQUE(x);
+        sum = step(sum, x);
+        OPAQUE(sum);
+      }
+    }
+  });
+  std::printf("%.1f\n", peak);
+  const Index shapes[][3] = {{15, 480, 160}, {5, 160, 800}, {1, 160, 800}};  // rows, inputs, outputs
+  for (const auto& shape : shapes) {
+    const Index rows = shape[0], inputs = shape[1], outputs = shape[2];
+    std::vector<float> w(outputs * inputs, 0.5f), x(rows * inputs, 0.25f), y(rows * outputs);
+    const Matrix matrix(Weights(w.data(), w.data(), outputs, inputs, true));
+    const Kernels& kernels = *available_kernels()[0];
+    Scratch scratch;
+    const auto product = [&] { matrix.apply(kernels, x.data(), rows, scratch, y.data()); };
+    std::printf("%tdx%tdx%td %.1f\n", rows, inputs, outputs, billions(double(rows * inputs * outputs), product));
+  }
+}
