@@ -82,7 +82,7 @@ def _matched(sources: list[Source], reading: Reading) -> list[list[Source]]:
     """Files whose names differ only in the language, and in WMT's src and ref, are the two sides of one corpus."""
     groups: dict[tuple[str, ...], list[tuple[int, Source]]] = defaultdict(list)
     for source in sources:
-        words = [word for word in re.split(r"[-_./\\]", source.name) if word not in ("src", "ref")]
+        words = [word for word in re.split(r"[-_./\\]", source.name) if word not in ("src", "ref", "gz", "bz2", "xz")]
         sides = [
             (i, side)
             for i, word in enumerate(words)

@@ -13,6 +13,7 @@ from fairseq.data import Dictionary, data_utils
 
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.nn.config import PRESETS
+from convnmt_plugin.nn.encoders import ENCODERS
 from convnmt_plugin.registry.lexicon import lexicon_of
 from convnmt_plugin.registry.models import ConvEncoderModel, with_flags
 from convnmt_plugin.runtime.folder import FAST, Arrays, SavedModel, Shortlist
@@ -43,6 +44,8 @@ def model_of(checkpoints: list[Path], data: Path, own: OwnText | None = None) ->
     first = _load(checkpoints[0])
     architecture, task = first["cfg"]["model"].arch, first["cfg"]["task"]
     config = with_flags(PRESETS[architecture], first["cfg"]["model"])
+    if getattr(config, "encoder_type", "conv") not in ENCODERS:
+        raise ConvnmtError(f"{checkpoints[0]} has an encoder of your own, and a model folder holds no code.")
     languages = _languages(data, task if isinstance(task, Namespace) else Namespace(**task))
     source, target = dictionaries(data, languages)
     text, subword_file = _text_of(data, languages, (source, target), own or OwnText())

@@ -2,7 +2,7 @@
 # Multi30k, English to German, through fairseq's own commands: the base architecture, with stock Adam.
 #   with_fairseq.sh DATA OUT [UPDATES]      DATA holds train, val and test_2016_flickr as .en.gz and .de.gz
 set -euo pipefail
-data=$(realpath "$1") updates=${3:-3000}
+data=$(realpath "$1") updates=${3:-2600}
 mkdir -p "$2" && cd "$2"
 export PYTHONUTF8=1
 

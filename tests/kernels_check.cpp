@@ -1,0 +1,54 @@
+// Holds each kernel that this CPU runs to the portable one, bit for bit, and prints its name. Needs no Python, so it
+// also runs for another CPU under qemu.
+#include <cstdio>
+#include <cstring>
+#include <random>
+
+#include "matrix.h"
+
+using namespace convnmt;
+
+Buffer<float> results(const Kernels& kernels, Index rows, Index n, Index outputs, bool extreme) {
+  std::mt19937 chance(unsigned(rows * 1000 + n));
+  const auto random = [&](Index size) {
+    Buffer<float> x(size + kBlock);
+    for (float& value : x) value = extreme ? 3.f : float(int(chance() % 2001) - 1000) / 300;
+    return x;
+  };
+  const Index padded = round_up(rows, kBlock);
+  const auto w = random(outputs * n), x = random(rows * n), a = random(3 * n), b = random(3 * n), c = random(3 * n);
+  const auto keys = random(n * padded);
+  Buffer<float> all, y(rows * round_up(outputs, kBlock) + n + kBlock), weights(padded);
+  const auto keep = [&] { all.insert(all.end(), y.begin(), y.end()); };
+  Scratch scratch;
+  const Matrix matrix(Weights(w.data(), w.data(), outputs, n, true));
+  matrix.apply(kernels, x.data(), rows, scratch, y.data()), keep();
+  all.push_back(kernels.log_sum_exp(y.data(), matrix.stride()));
+  all.push_back(kernels.dot(a.data(), b.data(), n));
+  kernels.layer_norm(x.data(), a.data(), b.data(), n, y.data()), keep();
+  kernels.add_gelu(x.data(), n, y.data()), keep();
+  kernels.tanh_of_sum(a.data(), b.data(), c.data(), n, y.data()), keep();
+  kernels.gru(a.data(), b.data(), c.data(), x.data(), n, y.data()), keep();
+  kernels.attend({keys.data(), x.data(), rows, n}, a.data(), b.data(), weights.data(), y.data()), keep();
+  return all;
+}
+
+int main() {
+#ifdef EMULATED
+  const std::vector<const Kernels*> all = {&EMULATED};
+#else
+  const std::vector<const Kernels*> all = available_kernels();
+#endif
+  for (const Kernels* kernels : all) {
+    for (Index rows : {1, 2, 3, 4, 5, 6, 19})
+      for (Index n : {1, 7, 16, 36, 165})
+        for (bool extreme : {false, true}) {
+          const auto mine = results(*kernels, rows, n, 35, extreme), expected = results(kPortable, rows, n, 35, extreme);
+          if (std::memcmp(mine.data(), expected.data(), mine.size() * sizeof(float))) {
+            std::printf("%s differs at %td rows of %td\n", kernels->name, rows, n);
+            return 1;
+          }
+        }
+    std::printf("%s\n", kernels->name);
+  }
+}

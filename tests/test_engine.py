@@ -1,0 +1,163 @@
+"""The engine against fairseq's search and against itself, and on damaged models. These also run under sanitizers."""
+
+import hashlib
+import json
+import math
+import shutil
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from convnmt_plugin import ConvnmtError, Translator
+from convnmt_plugin.runtime.folder import FAST, SavedModel, Shortlist, load_model, save_model
+from convnmt_plugin.runtime.native import NativeSearch, engine
+from convnmt_plugin.text.pipeline import SPECIALS, TextSettings
+from convnmt_plugin.text.tokenizers import TokenizerSettings
+
+SIZES = [(16, 16, 3, 40, True), (7, 5, 1, 9, True), (37, 50, 5, 130, False), (160, 160, 3, 300, True)]
+EXACT = {"int8": False, "shortlist": False, "prune": math.inf}
+
+
+def random_model(d, hidden, k, words, tied, seed=0):
+    chance = np.random.default_rng(seed)
+    shapes = {"encoder.net.W.weight": (words, d), "decoder.net.b_o": (words,)}
+    layers = {"W_0": (hidden, d), "W_d": (d, hidden + d), "W_r": (d, hidden + 2 * d), "norm": (d,)}
+    layers = {f"decoder.net.{name}": shape for name, shape in layers.items()}
+    for tower, depth in (("cnn_a", 2), ("cnn_c", 1)):
+        layers[f"encoder.net.{tower}.leave"] = (d,)
+        for i in range(depth):
+            layers |= {f"encoder.net.{tower}.layers.{i}.conv": (d, k * d), f"encoder.net.{tower}.layers.{i}.norm": (d,)}
+    for name, shape in layers.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    for side, inputs in (("ih", 2 * d), ("hh", hidden)):
+        shapes |= {f"decoder.net.gru.weight_{side}": (3 * hidden, inputs), f"decoder.net.gru.bias_{side}": (3 * hidden,)}
+    shapes |= {} if tied else {"decoder.net.T.weight": (words, d)}
+    weights = {n: chance.normal(0, 1.5 / s[1] ** 0.5 if s[1:] else 1, s).astype(np.float32) for n, s in shapes.items()}
+    weights["decoder.net.b_o"][2] = 2.5  # so that some translations end early, and some at the limit
+    source, target = ([*SPECIALS, *(f"{mark}{i}" for i in range(4, words))] for mark in ("w", "w" if tied else "v"))
+    shortlist = Shortlist(np.arange(4, 7, dtype=np.int32), chance.integers(0, words, (words, 2), np.int32))
+    text = TextSettings(TokenizerSettings("x", "none"), TokenizerSettings("y", "none"), "none")
+    sizes = {"embed_dim": d, "hidden_dim": hidden, "kernel_size": k, "cnn_a_layers": 2, "cnn_c_layers": 1}
+    return SavedModel(FAST, sizes, text, source, target, weights, shortlist, None)
+
+
+def sentences(words, count=24):
+    chance = np.random.default_rng(1)
+    return [[*chance.integers(3, words, chance.choice([0, 1, 4, 15, 16, 21])).tolist(), 2] for _ in range(count)]
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("beam", [1, 2, 5])
+@pytest.mark.parametrize("size", SIZES)
+def test_exact_mode_finds_what_fairseq_finds(size, beam):
+    from convnmt_plugin.runtime.fairseq_search import FairseqSearch
+
+    saved, sources = random_model(*size), sentences(size[3])
+    expected = FairseqSearch(saved).translate(sources, beam)
+    assert NativeSearch(saved, **EXACT).translate(sources, beam) == expected
+    assert len({len(result) for result in expected}) > 1
+
+
+@pytest.mark.parametrize("options", [{}, {"shortlist": False, "prune": math.inf}, EXACT], ids=["fast", "int8", "exact"])
+@pytest.mark.parametrize("size", SIZES)
+def test_results_depend_on_neither_kernels_nor_order(size, options):
+    saved, sources = random_model(*size), sentences(size[3], 8)
+    portable = NativeSearch(saved, kernels="portable", **options)
+    for beam in (1, 7):
+        alone = [portable.translate([source], beam)[0] for source in sources]
+        for kernels in engine().kernels():
+            assert NativeSearch(saved, kernels=kernels, **options).translate(sources[::-1], beam) == alone[::-1]
+
+
+def test_a_shortlist_is_kept_to():
+    saved, sources = random_model(*SIZES[3]), sentences(300)
+    for source, result in zip(sources, NativeSearch(saved).translate(sources, 5)):
+        assert result
+        assert set(result) <= {*saved.shortlist.common, *saved.shortlist.aligned[source].flat} - {0, 1, 2, 3}
+
+
+def test_the_longest_source_and_the_widest_beam():
+    (result,) = NativeSearch(random_model(*SIZES[1])).translate([[4] * 127 + [2]], 100)
+    assert 0 < len(result) <= 2 * 128 + 10
+
+
+@pytest.mark.parametrize(("source", "beam"), [([], 1), ([40, 2], 1), ([-1, 2], 1), ([4] * 129, 1), ([4, 2], 0)])
+def test_bad_calls_are_refused(source, beam):
+    with pytest.raises(ValueError, match=r"source|options"):
+        NativeSearch(random_model(*SIZES[0])).translate([source], beam)
+
+
+def test_huge_weights_give_an_error():
+    saved = random_model(*SIZES[0])
+    saved.weights = {name: weight * 1e30 for name, weight in saved.weights.items()}
+    with pytest.raises(ValueError, match="not finite"):
+        NativeSearch(saved).translate(sentences(40), 5)
+
+
+@pytest.mark.parametrize("int8", [False, True])
+def test_a_folder_gives_back_what_was_saved(int8, tmp_path):
+    saved = random_model(*SIZES[2])
+    save_model(saved, tmp_path / "model", int8)
+    loaded = load_model(tmp_path / "model")
+    for name, weight in saved.weights.items():
+        np.testing.assert_allclose(loaded.weights[name], weight, atol=np.abs(weight).max() / (250 if int8 else 2000))
+    np.testing.assert_equal(asdict(replace(loaded, weights={})), asdict(replace(saved, weights={})))
+
+
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sound") / "model"
+    save_model(random_model(*SIZES[0]), folder)
+    return folder
+
+
+def reshaped(draw, array):
+    forms = [array[:-1], array[..., :-1], array[:0], array[None], array.flat[:1].reshape(()), np.concatenate([array] * 2)]
+    return draw(st.sampled_from(forms))
+
+
+def spoil(draw, folder):
+    """Most damage gets a fitting digest too, as a faulty exporter's would, so that the checks behind it are reached."""
+    config = json.loads((folder / "config.json").read_text())
+    kind = draw(st.sampled_from(["cut", "gone", "flip", "shape", "missing", "nan", "id", "list", "words", "setting"]))
+    names = {"id": "shortlist.safetensors", "list": "shortlist.safetensors", "words": "vocabulary.json"}
+    path = folder / names.get(kind, "model.safetensors")
+    if kind in ("cut", "gone", "flip"):
+        path = draw(st.sampled_from(sorted(p for p in folder.iterdir() if kind != "flip" or p.name != "config.json")))
+        content = bytearray(path.read_bytes())
+        place = draw(st.integers(0, len(content) - 3))
+        content[place] ^= 1
+        return path.unlink() if kind == "gone" else path.write_bytes(content[:place] if kind == "cut" else content)
+    if kind == "words":
+        words = json.loads(path.read_text())["source"]
+        spoiled = draw(st.sampled_from([words[:-1], [*words, "more"], words[1:], [*words[:-1], 7], None]))
+        path.write_text(json.dumps({"source": spoiled, "target": None}))
+    elif kind == "setting":
+        holder, key = draw(st.sampled_from([(config, "format"), (config, "text"), (config["settings"], "kernel_size")]))
+        holder[key] = draw(st.sampled_from([None, "3", 5, 2**40, []]))
+    else:
+        arrays = {name: array.copy() for name, array in safetensors.numpy.load_file(path).items()}
+        name = "aligned" if kind == "list" else draw(st.sampled_from(sorted(arrays)))
+        if kind in ("nan", "id"):
+            arrays[name].flat[-1] = draw(st.sampled_from([np.nan, np.inf] if kind == "nan" else [-1, 40, 2**31 - 1]))
+        elif kind == "missing":
+            del arrays[name]
+        else:
+            arrays[name] = arrays[name][:-1] if kind == "list" else reshaped(draw, arrays[name]).copy()
+        safetensors.numpy.save_file(arrays, path)
+    config["files"][path.name] = hashlib.sha256(path.read_bytes()).hexdigest()
+    return (folder / "config.json").write_text(json.dumps(config))
+
+
+@settings(max_examples=400)
+@given(st.data())
+def test_a_damaged_folder_gets_an_error_that_names_it(sound, data):
+    folder = sound.with_name("damaged")
+    shutil.rmtree(folder, ignore_errors=True)
+    spoil(data.draw, shutil.copytree(sound, folder))
+    with pytest.raises(ConvnmtError, match="damaged"):
+        Translator.load(folder).translate("w4 w39")
