@@ -70,7 +70,16 @@ def free_port():
 
 
 def torchrun():
-    return ["torchrun", "--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", free_port(), "--no-python"]
+    return [
+        "torchrun",
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+        "--master-port",
+        free_port(),
+        "--no-python",
+    ]
 
 
 def field(output, kind):

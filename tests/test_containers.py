@@ -43,7 +43,9 @@ def test_files_find_their_other_side(kind, tmp_path, caplog):
         "__MACOSX/._c.tsv": b"\0\5\x16\7",
     }.items():
         write(tmp_path / "in" / name, content)
-    path = tmp_path / "in" if kind == "folder" else tmp_path / shutil.make_archive(tmp_path / "all", kind, tmp_path / "in")
+    path = (
+        tmp_path / "in" if kind == "folder" else tmp_path / shutil.make_archive(tmp_path / "all", kind, tmp_path / "in")
+    )
     assert read(path) == [("one", "eins"), ("two", "zwei"), ("three", "drei")]
     assert [record.getMessage().count("d.fr") for record in caplog.records if record.levelname == "WARNING"] == [1]
 

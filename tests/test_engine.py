@@ -34,7 +34,10 @@ def random_model(d, hidden, k, words, tied, seed=0):
     for name, shape in layers.items():
         shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
     for side, inputs in (("ih", 2 * d), ("hh", hidden)):
-        shapes |= {f"decoder.net.gru.weight_{side}": (3 * hidden, inputs), f"decoder.net.gru.bias_{side}": (3 * hidden,)}
+        shapes |= {
+            f"decoder.net.gru.weight_{side}": (3 * hidden, inputs),
+            f"decoder.net.gru.bias_{side}": (3 * hidden,),
+        }
     shapes |= {} if tied else {"decoder.net.T.weight": (words, d)}
     weights = {n: chance.normal(0, 1.5 / s[1] ** 0.5 if s[1:] else 1, s).astype(np.float32) for n, s in shapes.items()}
     weights["decoder.net.b_o"][2] = 2.5  # so that some translations end early, and some at the limit
@@ -116,7 +119,14 @@ def sound(tmp_path_factory):
 
 
 def reshaped(draw, array):
-    forms = [array[:-1], array[..., :-1], array[:0], array[None], array.flat[:1].reshape(()), np.concatenate([array] * 2)]
+    forms = [
+        array[:-1],
+        array[..., :-1],
+        array[:0],
+        array[None],
+        array.flat[:1].reshape(()),
+        np.concatenate([array] * 2),
+    ]
     return draw(st.sampled_from(forms))
 
 

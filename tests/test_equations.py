@@ -76,7 +76,8 @@ def test_one_tower_without_positions_or_skips():
 
 
 @pytest.mark.parametrize(
-    ("name", "layers"), [("iwslt_de_en", (6, 3, 1)), ("wmt_en_ro", (8, 4, 1)), ("wmt_en_de", (15, 5, 2)), ("wmt_en_fr", (20, 5, 2))]
+    ("name", "layers"),
+    [("iwslt_de_en", (6, 3, 1)), ("wmt_en_ro", (8, 4, 1)), ("wmt_en_de", (15, 5, 2)), ("wmt_en_fr", (20, 5, 2))],
 )
 def test_presets_have_the_papers_sizes(name, layers):
     def linear(inputs, outputs):
@@ -119,7 +120,9 @@ def test_dropout_spares_the_carried_state():
     model = tiny_model(dropout=0.9)
     decoder, encoded = model.decoder.net, model.encoder(torch.tensor([X]))
     decoder.T.weight.data.zero_()
-    quiet, noisy = (decoder.train(on)(torch.tensor([Y]), encoded, decoder.initial_state(encoded)) for on in (False, True))
+    quiet, noisy = (
+        decoder.train(on)(torch.tensor([Y]), encoded, decoder.initial_state(encoded)) for on in (False, True)
+    )
     assert torch.equal(quiet.state[0], noisy.state[0])
     assert not torch.equal(quiet.features, noisy.features)
 
@@ -134,7 +137,9 @@ def test_only_the_convolutions_gradients_are_scaled():
             totals.append(np.log(probabilities(model)[:, 5]).sum())
         parameter += step
         factor = (8 if "cnn_a" in name else 6) ** -0.5 if ".conv." in name else 1
-        assert (gradient * step).sum().item() == pytest.approx(factor * (totals[0] - totals[1]) / 2, rel=1e-4, abs=1e-13)
+        assert (gradient * step).sum().item() == pytest.approx(
+            factor * (totals[0] - totals[1]) / 2, rel=1e-4, abs=1e-13
+        )
 
 
 def test_back_propagation_is_cut_after_25_steps():

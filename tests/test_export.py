@@ -72,7 +72,9 @@ def test_data_that_the_user_binarized(kind, corpus, data, tmp_path):
     for code, each in pieces.items():
         write(tmp_path / f"train.{code}", "".join(" ".join(line) + "\n" for line in each))
     prefix, own = tmp_path / "train", tmp_path / "bin"
-    fairseq("preprocess", "-s", "en", "-t", "de", "--trainpref", prefix, "--validpref", prefix, "--destdir", own, *joined)
+    fairseq(
+        "preprocess", "-s", "en", "-t", "de", "--trainpref", prefix, "--validpref", prefix, "--destdir", own, *joined
+    )
     flags = "--arch conv_encoder_gru_fast --optimizer convnmt_muon --lr 1e-2 --lr-scheduler convnmt_budget "
     flags += "--warmup-updates 10 --max-update 250 --max-tokens 400 --disable-validation --no-epoch-checkpoints"
     fairseq("train", own, *flags.split(), *TINY_FAST, "--save-dir", tmp_path)

@@ -29,7 +29,11 @@ def test_encodings_and_line_ends(encoding, end, last, tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Я не знаю, где находится вокзал.", "cp1251"), ("私は駅がどこにあるか知りません。", "cp932"), ("Größe", "cp1252")],
+    [
+        ("Я не знаю, где находится вокзал.", "cp1251"),
+        ("私は駅がどこにあるか知りません。", "cp932"),
+        ("Größe", "cp1252"),
+    ],
 )
 def test_a_legacy_encoding_that_shows_late(text, encoding, tmp_path, caplog):
     assert read(tmp_path, b"plain\n" * 20_000 + f"{text}\n".encode(encoding) * 5)[-1] == text

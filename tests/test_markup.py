@@ -66,7 +66,9 @@ def read(*paths, src="en", tgt="fr"):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
-    ("name", "text"), [("m.tmx", TMX), ("m.xml", TMX), ("m.xlf", XLIFF_1), ("m.xliff", XLIFF_2), ("m.xml", WMT)], ids=range(5)
+    ("name", "text"),
+    [("m.tmx", TMX), ("m.xml", TMX), ("m.xlf", XLIFF_1), ("m.xliff", XLIFF_2), ("m.xml", WMT)],
+    ids=range(5),
 )
 def test_text_without_codes_in_both_directions(name, text, encoding, tmp_path):
     path = write(tmp_path / name, text.encode(encoding))
@@ -76,9 +78,13 @@ def test_text_without_codes_in_both_directions(name, text, encoding, tmp_path):
         read(path, tgt="it")
 
 
-@pytest.mark.parametrize(("state", "flaw"), [("new", "untranslated"), ("needs-review-translation", "fuzzy"), ("final", "")])
+@pytest.mark.parametrize(
+    ("state", "flaw"), [("new", "untranslated"), ("needs-review-translation", "fuzzy"), ("final", "")]
+)
 def test_xliff_states(state, flaw, tmp_path):
-    assert read(write(tmp_path / "m.xlf", XLIFF_1.replace("<target><mrk", f'<target state="{state}"><mrk')))[0][2] == flaw
+    assert (
+        read(write(tmp_path / "m.xlf", XLIFF_1.replace("<target><mrk", f'<target state="{state}"><mrk')))[0][2] == flaw
+    )
 
 
 @pytest.mark.parametrize("encoding", ["iso-8859-2", "utf-8", "utf-16"])
@@ -103,7 +109,7 @@ def test_a_folder_of_catalogues_gives_one_language(tmp_path, caplog):
 
 
 def test_sgml_takes_the_first_reference_and_no_system(tmp_path):
-    source = write(tmp_path / "t-src.en.sgm", '<srcset><DOC docid=1><seg id=1>R&D < 5 &amp;\nmore &copy</seg></DOC>')
+    source = write(tmp_path / "t-src.en.sgm", "<srcset><DOC docid=1><seg id=1>R&D < 5 &amp;\nmore &copy</seg></DOC>")
     documents = "".join(f'<doc sysid="{name}"><seg id="1">{name}</seg></doc>' for name in "AB")
     assert read(source, write(tmp_path / "t-ref.fr.sgm", f"<refset>{documents}")) == [("R&D < 5 & more &copy", "A", "")]
     with pytest.raises(ConvnmtError, match="system's output"):
@@ -120,7 +126,11 @@ def test_entities_are_never_expanded(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [(TMX.replace("Alone", "<hi>" * 200 + "</hi>" * 200), "line 7: nested over 100"), (TMX[:-30], "line 7"), ("", "XML")],
+    [
+        (TMX.replace("Alone", "<hi>" * 200 + "</hi>" * 200), "line 7: nested over 100"),
+        (TMX[:-30], "line 7"),
+        ("", "XML"),
+    ],
     ids=["deep", "cut", "empty"],
 )
 def test_bad_xml(text, message, tmp_path):

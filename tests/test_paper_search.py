@@ -72,7 +72,9 @@ def test_training_selects_for_the_batch_and_adds_its_references():
     optimizer = SimpleNamespace(backward=torch.Tensor.backward)
     loss, _, _ = task.train_step(sample, model, ChunkedCrossEntropy(task, False, 0.0), optimizer, 0)
     allowed = SELECTED[0] | SELECTED[1] | {22, 8, 35}
-    expected = forced(model, SOURCES[0], target[0], allowed).sum() + forced(model, SOURCES[1], target[1, :2], allowed).sum()
+    expected = (
+        forced(model, SOURCES[0], target[0], allowed).sum() + forced(model, SOURCES[1], target[1, :2], allowed).sum()
+    )
     assert loss.item() == pytest.approx(-expected, abs=1e-4)
     assert set(model.decoder.net.W_o.bias.grad.nonzero().flatten().tolist()) == allowed
 
@@ -83,7 +85,9 @@ def test_alignments_point_at_real_words_with_the_offset(offset):
     found = search([model], unk_offset=offset)
     tokens = found[0][0]["tokens"]
     attention = model(SOURCES[:1], None, torch.cat([torch.tensor([2]), tokens[:-1]])[None])[1]["attn"][0][0]
-    assert found[0][0]["alignment"].tolist() == [min(2, max(0, j + offset)) for j in attention[:, :3].argmax(1).tolist()]
+    assert found[0][0]["alignment"].tolist() == [
+        min(2, max(0, j + offset)) for j in attention[:, :3].argmax(1).tolist()
+    ]
     assert not found[1][0]["alignment"].any()
 
 
@@ -116,7 +120,9 @@ def test_annealing(resumed, monkeypatch):
     """fairseq saves, and then tells the schedule the loss. A resumed run only says which epoch comes next."""
 
     def new():
-        return AnnealSchedule(AnnealConfig(lr=[0.1]), SGD(Namespace(lr=[0.1], momentum=0, weight_decay=0), [torch.zeros(1)]))
+        return AnnealSchedule(
+            AnnealConfig(lr=[0.1]), SGD(Namespace(lr=[0.1], momentum=0, weight_decay=0), [torch.zeros(1)])
+        )
 
     schedule, rates, losses = new(), [], [5, 4, 4.5, 3, 2, 1]
     for epoch, loss in enumerate(losses, 1):

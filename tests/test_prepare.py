@@ -24,11 +24,18 @@ BAD = {
     "length ratio": ("Hi", "Das ist viel zu lang, um die Übersetzung von einem Wort zu sein."),
     "in the validation or test set": ("a  VALID one", "etwas anderes"),
 }
-VALID = [("A valid one", "Ein gültiger"), ("", "leer"), ("long " * 2000, "lang " * 2000), ("A valid one", "Ein gültiger")]
+VALID = [
+    ("A valid one", "Ein gültiger"),
+    ("", "leer"),
+    ("long " * 2000, "lang " * 2000),
+    ("A valid one", "Ein gültiger"),
+]
 
 
 def sides(folder, name, pairs):
-    return [write(folder / f"{name}.{code}", "".join(f"{p[i]}\n" for p in pairs)) for i, code in enumerate(["en", "de"])]
+    return [
+        write(folder / f"{name}.{code}", "".join(f"{p[i]}\n" for p in pairs)) for i, code in enumerate(["en", "de"])
+    ]
 
 
 def test_every_pair_is_accounted_for_and_reaches_fairseq_in_step(tmp_path):
@@ -54,7 +61,16 @@ def test_every_pair_is_accounted_for_and_reaches_fairseq_in_step(tmp_path):
 
 @pytest.mark.parametrize(
     ("reason", "rules"),
-    zip(BAD, [{"keep_empty": True}, {"keep_duplicates": True}, {"max_length": 2000}, {"max_ratio": 0}, {"keep_overlap": True}]),
+    zip(
+        BAD,
+        [
+            {"keep_empty": True},
+            {"keep_duplicates": True},
+            {"max_length": 2000},
+            {"max_ratio": 0},
+            {"keep_overlap": True},
+        ],
+    ),
 )
 def test_each_rule_has_a_flag(reason, rules, tmp_path):
     corpora = [sides(tmp_path, "a", [*GOOD, *BAD.values()])], [sides(tmp_path, "valid", VALID)]
@@ -63,7 +79,10 @@ def test_each_rule_has_a_flag(reason, rules, tmp_path):
 
 
 def test_the_length_ratio_allows_for_the_script(tmp_path):
-    pairs = [(f"This sentence has the number {i}, and it goes on and on for a good while.", f"这句话{i}。") for i in range(30)]
+    pairs = [
+        (f"This sentence has the number {i}, and it goes on and on for a good while.", f"这句话{i}。")
+        for i in range(30)
+    ]
     assert not write_splits(DataOptions(Reading("en", "zh"), [sides(tmp_path, "a", pairs)]), tmp_path).dropped
 
 
@@ -93,7 +112,9 @@ def test_refusals_leave_everything_as_it_was(tmp_path):
     files, mine = sides(tmp_path, "a", GOOD), write(tmp_path / "full/thesis.txt", "mine")
 
     def refusal(train, out="out", tgt="de"):
-        return convnmt("prepare", "--src", "en", "--tgt", tgt, "--train", *train, "--out", tmp_path / out, fails=True).stderr
+        return convnmt(
+            "prepare", "--src", "en", "--tgt", tgt, "--train", *train, "--out", tmp_path / out, fails=True
+        ).stderr
 
     assert "thesis.txt, which would be lost" in refusal(files, "full")
     assert "no language code" in refusal(files, tgt="../x")

@@ -43,7 +43,9 @@ def tmx(text):
 
 
 def xliff(text):
-    return [[each.text for each in ElementTree.fromstring(text).findall(f".//{{*}}{tag}")] for tag in ("source", "target")]
+    return [
+        [each.text for each in ElementTree.fromstring(text).findall(f".//{{*}}{tag}")] for tag in ("source", "target")
+    ]
 
 
 def wmt(text):
@@ -97,7 +99,11 @@ def test_a_corpus_as_it_is_and_saved_again(names, languages, reader, count, shar
         return [pair[:2] for pair in read(paths, languages)]
 
     whole = len(names) == 1 and ".zip/" in names[0]
-    pairs = [p[:2] for p in read([shared_data / (names[0].partition(".zip/")[0] + ".zip")], languages)] if whole else again(str)
+    pairs = (
+        [p[:2] for p in read([shared_data / (names[0].partition(".zip/")[0] + ".zip")], languages)]
+        if whole
+        else again(str)
+    )
     assert len(pairs) == (count or len(pairs)) > 3
     assert [squeezed(side) for side in zip(*pairs)] == [squeezed(side) for side in reader(*texts)]
     assert again(lambda text: text.replace("\n", "\r\n").encode("utf-16")) == pairs
@@ -128,7 +134,9 @@ def test_no_alarm_on_a_clean_corpus_and_a_shift_is_found(name, shared_data):
     pairs = read([shared_data / path for path in CLEAN[name][0]], CLEAN[name][1])
     assert not list(warnings_of(lambda: pairs, len(pairs), Reading(*CLEAN[name][1])))
     line = random.Random(name).randrange(len(pairs) - 100)
-    shifted = pairs[:line] + [pair._replace(target=after.target) for pair, after in zip(pairs[line:], pairs[line + 1 :])]
+    shifted = pairs[:line] + [
+        pair._replace(target=after.target) for pair, after in zip(pairs[line:], pairs[line + 1 :])
+    ]
     drift = find_drift(lambda: shifted, len(shifted))
     assert abs(drift.start - line) <= 20
     assert drift.shift == -1
@@ -141,9 +149,13 @@ def test_warnings(shared_data):
         return " ".join(warnings_of(lambda: changed, len(changed), Reading(*languages)))
 
     assert "look swapped" in warned(pairs[:50], ("de", "en"))
-    assert "same language, en" in warned([pair._replace(target=pairs[i + 60].source) for i, pair in enumerate(pairs[:50])])
+    assert "same language, en" in warned(
+        [pair._replace(target=pairs[i + 60].source) for i, pair in enumerate(pairs[:50])]
+    )
     assert "not en and fr" in warned(pairs[:50], ("en", "fr"))
     for shift, words in ((2, "2 lines earlier"), (30, "no longer match")):
-        block = [pair._replace(target=pairs[i + shift].target) if 1000 <= i < 1300 else pair for i, pair in enumerate(pairs)]
+        block = [
+            pair._replace(target=pairs[i + shift].target) if 1000 <= i < 1300 else pair for i, pair in enumerate(pairs)
+        ]
         assert words in warned(block)
         assert abs(int(re.search(r"gz:(\d+)", warned(block))[1]) - 1001) <= 20

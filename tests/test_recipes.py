@@ -36,10 +36,16 @@ def toy_archives(recipe, corpus):
     for split, corpora in recipe.corpora().items():
         for each in corpora:
             for download, member, code in zip(each.downloads, each.members, ("en", "de")):
-                lines = lines_of(corpus / f"train.{code}")[:60] if split == "train" else lines_of(corpus / f"test.{code}")[:4]
+                lines = (
+                    lines_of(corpus / f"train.{code}")[:60]
+                    if split == "train"
+                    else lines_of(corpus / f"test.{code}")[:4]
+                )
                 tagged = member.endswith((".sgm", ".xml"))
                 text = "".join(f'<seg id="1">{line}</seg>\n' if tagged else f"{line}\n" for line in lines).encode()
-                members[download.name][f"top/{member.lstrip('/')}"] = gzip.compress(text) if member.endswith(".gz") else text
+                members[download.name][f"top/{member.lstrip('/')}"] = (
+                    gzip.compress(text) if member.endswith(".gz") else text
+                )
     return {name: packed(name, files) for name, files in members.items()}
 
 
@@ -47,7 +53,9 @@ def packed(name, files):
     if name.endswith(".gz"):
         return next(iter(files.values()))
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") if name.endswith(".zip") else tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+    with (
+        zipfile.ZipFile(buffer, "w") if name.endswith(".zip") else tarfile.open(fileobj=buffer, mode="w:gz") as archive
+    ):
         for member, content in files.items():
             if name.endswith(".zip"):
                 archive.writestr(member, content)
@@ -80,7 +88,21 @@ def test_the_modern_setting_learns_and_keeps_the_best_search(corpus, tmp_path):
         for code in ("en", "de"):
             write(tmp_path / f"text/{split}.{code}", (corpus / f"{name}.{code}").read_bytes())
     flags = ["--setting", "modern", "--text", tmp_path / "text", "--out", tmp_path / "run", "--merges", 200]
-    flags += ["--beams", 4, "--penalties", -1000, 0, "--", *SIZES, "--embed-dim", 32, "--hidden-dim", 32, "--lr", "1e-2"]
+    flags += [
+        "--beams",
+        4,
+        "--penalties",
+        -1000,
+        0,
+        "--",
+        *SIZES,
+        "--embed-dim",
+        32,
+        "--hidden-dim",
+        32,
+        "--lr",
+        "1e-2",
+    ]
     flags += "--max-tokens 400 --update-freq 1 --warmup-updates 10 --max-update 200".split()
     command(sys.executable, EXAMPLES / "wmt15_en_de/run.py", *flags)
     scores = json.loads((tmp_path / "run/modern/scores.json").read_text())
@@ -92,7 +114,9 @@ def test_the_sbatch_file_trains_two_workers_on_binarized_data_and_requeues(data,
     """SLURM's two commands are stand-ins. This srun sends the signal of the time limit once, in place of running."""
     once = f'[ -e {tmp_path}/requeued ] && exec "$@"; kill -USR1 "$(cat {tmp_path}/pid)"; sleep 1; exit 1'
     write(tmp_path / "srun", f"#!/bin/sh\n{once}\n").chmod(0o755)
-    write(tmp_path / "scontrol", f'#!/bin/sh\n[ "$1" = show ] && echo 127.0.0.1 || echo "$@" > {tmp_path}/requeued\n').chmod(0o755)
+    write(
+        tmp_path / "scontrol", f'#!/bin/sh\n[ "$1" = show ] && echo 127.0.0.1 || echo "$@" > {tmp_path}/requeued\n'
+    ).chmod(0o755)
     slurm = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "n", "SLURM_JOB_NUM_NODES": "1", "SLURM_GPUS_ON_NODE": "2"}
     slurm |= {"CONVNMT_PORT": str(free_port()), "PET_LOCAL_ADDR": "127.0.0.1"}
     slurm["PATH"] = os.pathsep.join([str(tmp_path), os.path.dirname(sys.executable), os.environ["PATH"]])

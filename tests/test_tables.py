@@ -58,7 +58,9 @@ def test_excels_own_first_line(tmp_path):
     assert read(write(tmp_path / "t.csv", "sep=;\n" + saved(PAIRS, delimiter=";"))) == PAIRS
 
 
-@pytest.mark.parametrize("extra", [[('"Un', '"One'), ('deux"', 'two"')], [('"Un', "One"), ('deux"', "two")], [('"', "a")]])
+@pytest.mark.parametrize(
+    "extra", [[('"Un', '"One'), ('deux"', 'two"')], [('"Un', "One"), ('deux"', "two")], [('"', "a")]]
+)
 def test_unbalanced_quotes_in_a_tsv_are_text(extra, tmp_path):
     pairs = [*extra, PAIRS[0], PAIRS[3]]
     assert read(write(tmp_path / "t.tsv", "\n".join(map("\t".join, [("fr", "en"), *pairs])))) == pairs
@@ -66,7 +68,9 @@ def test_unbalanced_quotes_in_a_tsv_are_text(extra, tmp_path):
 
 def test_columns_are_identified_beside_an_attribution(tmp_path, caplog):
     caplog.set_level("INFO")
-    rows = [f"{en}\t{fr}\tCC-BY 2.0 (France) Attribution: someone and another" + "s" * i for i, (fr, en) in enumerate(PAIRS)]
+    rows = [
+        f"{en}\t{fr}\tCC-BY 2.0 (France) Attribution: someone and another" + "s" * i for i, (fr, en) in enumerate(PAIRS)
+    ]
     assert read(write(tmp_path / "fra.txt", "\n".join(rows))) == PAIRS
     assert "column 2 for fr and column 1 for en" in caplog.text
     assert PAIRS[2][1] in caplog.text
@@ -94,7 +98,7 @@ def test_a_stray_delimiter_is_not_read_as_a_pair(tmp_path):
     assert found == [("2", ""), ("3", "too many cells"), ("4", "")]
 
 
-@given(st.lists(st.tuples(*[st.text('ab ,;"\n\'é').map("x{}".format)] * 2), min_size=1), st.sampled_from(",;\t"))
+@given(st.lists(st.tuples(*[st.text("ab ,;\"\n'é").map("x{}".format)] * 2), min_size=1), st.sampled_from(",;\t"))
 def test_whatever_the_csv_module_writes_is_read(tmp_path_factory, pairs, delimiter):
     path = write(tmp_path_factory.getbasetemp() / "any.csv", saved([("fr", "en"), *pairs], delimiter=delimiter))
     assert read(path) == [Pair(*pair, "").tidied()[:2] for pair in pairs]

@@ -42,7 +42,15 @@ def test_the_saved_commands_run_in_a_moved_folder(run, tmp_path):
 
 def test_a_killed_run_resumes_with_what_is_left_and_finishes_its_decay(corpus, tmp_path):
     out = tmp_path / "run"
-    words = [*flags(corpus / "test.en", corpus / "test.de", out), "--", *QUICK, "--budget-seconds", 8, "--max-update", 0]
+    words = [
+        *flags(corpus / "test.en", corpus / "test.de", out),
+        "--",
+        *QUICK,
+        "--budget-seconds",
+        8,
+        "--max-update",
+        0,
+    ]
     with subprocess.Popen(["convnmt", *map(str, words)], env=environment(), stderr=subprocess.DEVNULL) as process:
         while sum("valid_loss" in note for note in read_notes(out)) < 3:
             assert process.poll() is None

@@ -78,4 +78,6 @@ def test_mixed_precision_learns_on_a_gpu(flags, precision, data, tmp_path):
 @pytest.mark.gpu
 def test_a_gpu_translates_as_the_cpu_does(model, corpus):
     expected = Translator.load(model, exact=True).translate(lines_of(corpus / "test.en"))
-    assert convnmt("translate", "--model", model, "--device", "cuda", corpus / "test.en").stdout.splitlines() == expected
+    assert (
+        convnmt("translate", "--model", model, "--device", "cuda", corpus / "test.en").stdout.splitlines() == expected
+    )

@@ -44,7 +44,9 @@ def from_sacrebleu(name: str, pair: str) -> Corpus:
 def from_mtdata(name: str, source: str, target: str) -> Corpus:
     entry = _statmt_entries()[name]
     download = Download(f"{name}.tgz", entry.url)
-    return in_archive(download, *(next(p for p in entry.in_paths if p.endswith(f".{code}")) for code in (source, target)))
+    return in_archive(
+        download, *(next(p for p in entry.in_paths if p.endswith(f".{code}")) for code in (source, target))
+    )
 
 
 class _Entries(dict):

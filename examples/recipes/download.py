@@ -48,7 +48,9 @@ def fetch(download: Download, folder: Path, mirror: str | None = None, patience:
         size = part.stat().st_size if part.exists() else 0
         failures, furthest = 0 if size > furthest else failures + 1, max(size, furthest)
         time.sleep(failures * patience / 60)
-    raise ConvnmtError(f"Could not download {url}: {cause}. Run again, or get the file elsewhere and save it as {path}.")
+    raise ConvnmtError(
+        f"Could not download {url}: {cause}. Run again, or get the file elsewhere and save it as {path}."
+    )
 
 
 def _append(url: str, part: Path, patience: float) -> None:

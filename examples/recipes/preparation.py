@@ -66,7 +66,10 @@ def _tokenize(work: Work, folder: Path) -> None:
     moses = [TokenizerSettings.moses(code).build() for code in recipe.languages]
     unescape = MosesDetokenizer().unescape_xml
     with ExitStack() as stack:
-        names = [f"{split}.{end}" for split in SPLITS for end in recipe.languages] + ["valid.reference", "test.reference"]
+        names = [f"{split}.{end}" for split in SPLITS for end in recipe.languages] + [
+            "valid.reference",
+            "test.reference",
+        ]
         files = {name: stack.enter_context(open_text(folder / name, "w")) for name in names}
         for split in SPLITS:
             for pair, tokenized in _pairs(work, split):
@@ -99,7 +102,9 @@ def _binarize_words(work: Work, folder: Path) -> None:
     write_dictionary(work.text / f"train.{source}", work.text / f"train.{target}", folder / "unk.dictionary")
     for split in SPLITS[1:]:  # --replace-unk needs the words that binarizing loses.
         for code in (source, target):
-            (folder / f"{split}-text.{source}-{target}.{code}").write_bytes((work.text / f"{split}.{code}").read_bytes())
+            (folder / f"{split}-text.{source}-{target}.{code}").write_bytes(
+                (work.text / f"{split}.{code}").read_bytes()
+            )
 
 
 def _binarize_subwords(work: Work, folder: Path) -> None:

@@ -48,7 +48,9 @@ def main(recipe: Recipe) -> None:
     parser = data_parser(recipe, f"Runs the recipe {recipe.name}: {', '.join(STAGES)}.")
     parser.add_argument("--setting", choices=["paper", "modern"], default="paper")
     parser.add_argument("--until", choices=STAGES, default="score", help="the last stage to run")
-    parser.add_argument("--merges", type=int, default=recipe.merges, help="of the modern setting (default: %(default)s)")
+    parser.add_argument(
+        "--merges", type=int, default=recipe.merges, help="of the modern setting (default: %(default)s)"
+    )
     parser.add_argument("--launcher", default="", help="what starts the trainer, such as 'torchrun ... --no-python'")
     parser.add_argument("--workers", type=int, help="how many the launcher starts in all (default: the local GPUs)")
     parser.add_argument("--beams", type=int, nargs="+", default=recipe.beams, help="to try on validation data")

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A synthetic English-German corpus from a small grammar, with gender, case, and a verb that moves.
 
-    corpus.py FOLDER    writes train.en, train.de, test.en and test.de. No test sentence is in the training set.
+corpus.py FOLDER    writes train.en, train.de, test.en and test.de. No test sentence is in the training set.
 """
 
 import random

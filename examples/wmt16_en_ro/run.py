@@ -16,7 +16,9 @@ EDINBURGH = "https://data.statmt.org/rsennrich/wmt16_backtranslations/en-ro"
 
 
 def corpora() -> dict[str, list[Corpus]]:
-    english, romanian = (Download(name, f"{EDINBURGH}/{name}") for name in ("corpus.bt.en-ro.en.gz", "corpus.bt.en-ro.ro.gz"))
+    english, romanian = (
+        Download(name, f"{EDINBURGH}/{name}") for name in ("corpus.bt.en-ro.en.gz", "corpus.bt.en-ro.ro.gz")
+    )
     return {
         "train": [
             from_mtdata("Statmt-europarl-7-ron-eng", "en", "ro"),

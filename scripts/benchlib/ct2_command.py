@@ -1,6 +1,6 @@
 """What a user of CTranslate2 would write: raw lines in, raw lines out, through sacremoses and subword-nmt.
 
-    ct2_command.py MODEL CODES SOURCE TARGET BEAM BATCH THREADS SHORTLIST
+ct2_command.py MODEL CODES SOURCE TARGET BEAM BATCH THREADS SHORTLIST
 """
 
 import sys

@@ -25,14 +25,15 @@ double billions(double each, Job job) {
   return best;
 }
 
-// The instructions of the fastest kernel that -march=native allows, with nothing to load and nothing to wait for.
+// The multiplying instruction of the fastest kernel that -march=native allows, with nothing to load and nothing to wait
+// for.
 #if defined(__AVX512VNNI__)
 using Lanes = __m512i;
 inline Lanes step(Lanes sum, Lanes x) { return _mm512_dpbusd_epi32(sum, x, x); }
 #define OPAQUE(x) asm volatile("" : "+v"(x))
 #elif defined(CONVNMT_X86)
 using Lanes = __m256i;
-inline Lanes step(Lanes sum, Lanes x) { return _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(x, x), x)); }
+inline Lanes step(Lanes sum, Lanes x) { return _mm256_add_epi16(sum, _mm256_maddubs_epi16(x, x)); }
 #define OPAQUE(x) asm volatile("" : "+x"(x))
 #else
 using Lanes = int32x4_t;

@@ -54,7 +54,8 @@ inline float hyperbolic(float x) { return 2 / (1 + exponential(-2 * x)) - 1; }
 // x Phi(x), with the normal tail of Abramowitz and Stegun, 26.2.17.
 inline float gelu(float x) {
   const float size = larger(x, -x), t = 1 / (1 + 0.2316419f * size);
-  const float series = t * (0.31938153f + t * (-0.35656378f + t * (1.78147794f + t * (-1.82125598f + t * 1.33027443f))));
+  const float series =
+      t * (0.31938153f + t * (-0.35656378f + t * (1.78147794f + t * (-1.82125598f + t * 1.33027443f))));
   return larger(x, 0) - size * 0.39894228f * exponential(-0.5f * x * x) * series;
 }
 
@@ -130,7 +131,7 @@ inline int32_t quad_at(const uint8_t* x) {
   return quad;
 }
 
-// Covers a product with tiles of one block by at most 5 rows, whose sums stay in registers.
+// Covers a product with tiles of one block by at most 5 rows.
 template <template <int> class Tile>
 void tiled(const Product& p) {
   for (Index block = 0; block < p.blocks; ++block) {

@@ -19,8 +19,12 @@ using Index = std::ptrdiff_t;
 // Weights are packed in blocks of 16 outputs. In a block, each output's next 4 inputs lie side by side.
 constexpr Index kBlock = 16;
 constexpr Index kQuad = 4;
-// Activations have 7 bits, around this zero: then two products never saturate AVX2's 16-bit sums.
+// Activations have 7 bits, around this zero.
 constexpr int kZero = 64;
+// AVX2 is fastest if it may add a group of quads in 16 bits, each half of a quad apart. So weights are scaled to keep
+// the positive ones of such a half, and the negative ones, within kHalfGroupSum: 127 times that, rounded, still fits.
+constexpr Index kGroup = 4;
+constexpr float kHalfGroupSum = 254;
 
 constexpr Index round_up(Index n, Index multiple) { return (n + multiple - 1) / multiple * multiple; }
 
@@ -32,8 +36,8 @@ struct Product {
   const int8_t* w;
   const int32_t* offset;
   const float *scale, *bias;
-  Index quads, blocks;  // quads is even
-  float* y;  // [rows][blocks * kBlock]
+  Index quads, blocks;  // quads is a multiple of kGroup
+  float* y;             // [rows][blocks * kBlock]
 };
 
 // One sentence's keys and values, which all of its beams share.

@@ -22,22 +22,23 @@ struct Tile {
     const auto* w = reinterpret_cast<const __m256i*>(p.w + block * p.quads * kBlock * kQuad);
     const uint8_t* x = p.x + first * p.x_stride;
     const __m256i ones = _mm256_set1_epi16(1);
-    __m256i low[Rows], high[Rows];
-    for (int r = 0; r < Rows; ++r) low[r] = high[r] = _mm256_setzero_si256();
-    for (Index q = 0; q < p.quads; ++q, x += kQuad, w += 2) {
-      const __m256i w_low = _mm256_loadu_si256(w), w_high = _mm256_loadu_si256(w + 1);
+    alignas(32) int32_t sums[Rows][kBlock] = {};
+    for (Index q = 0; q < p.quads; q += kGroup, x += kGroup * kQuad, w += 2 * kGroup) {
+      __m256i group[2 * kGroup];  // The registers go to the weights, which all rows share.
+      for (int i = 0; i < 2 * kGroup; ++i) group[i] = _mm256_loadu_si256(w + i);
       for (int r = 0; r < Rows; ++r) {
-        const __m256i quad = _mm256_set1_epi32(quad_at(x + r * p.x_stride));
-        low[r] = _mm256_add_epi32(low[r], _mm256_madd_epi16(_mm256_maddubs_epi16(quad, w_low), ones));
-        high[r] = _mm256_add_epi32(high[r], _mm256_madd_epi16(_mm256_maddubs_epi16(quad, w_high), ones));
+        __m256i low = _mm256_setzero_si256(), high = low;
+        for (int i = 0; i < kGroup; ++i) {
+          const __m256i quad = _mm256_set1_epi32(quad_at(x + r * p.x_stride + i * kQuad));
+          low = _mm256_add_epi16(low, _mm256_maddubs_epi16(quad, group[2 * i]));
+          high = _mm256_add_epi16(high, _mm256_maddubs_epi16(quad, group[2 * i + 1]));
+        }
+        auto* sum = reinterpret_cast<__m256i*>(sums[r]);
+        sum[0] = _mm256_add_epi32(sum[0], _mm256_madd_epi16(low, ones));
+        sum[1] = _mm256_add_epi32(sum[1], _mm256_madd_epi16(high, ones));
       }
     }
-    for (int r = 0; r < Rows; ++r) {
-      int32_t sums[kBlock];
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(sums), low[r]);
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(sums + 8), high[r]);
-      store(p, block, first + r, sums);
-    }
+    for (int r = 0; r < Rows; ++r) store(p, block, first + r, sums[r]);
   }
 };
 }  // namespace

@@ -6,9 +6,24 @@
 #include <numeric>
 
 namespace convnmt {
+namespace {
+
+float finest_step(const float* row, Index inputs) {
+  float step = 1e-12f;
+  for (Index first = 0; first < inputs; first += kGroup * kQuad) {
+    float sums[2][2] = {};  // by half of a quad, and by sign
+    for (Index i = first; i < std::min(inputs, first + kGroup * kQuad); ++i) {
+      const float size = std::abs(row[i]), sum = sums[i % kQuad / 2][row[i] < 0] += size / kHalfGroupSum;
+      step = std::max({step, size / 127, sum});
+    }
+  }
+  return step;
+}
+
+}  // namespace
 
 Weights::Weights(const float* matrix, const float* bias, Index outputs, Index inputs, bool int8)
-    : outputs(outputs), inputs(inputs), quads(round_up(inputs, 2 * kQuad) / kQuad), bias(bias, bias + outputs) {
+    : outputs(outputs), inputs(inputs), quads(round_up(inputs, kGroup * kQuad) / kQuad), bias(bias, bias + outputs) {
   if (!int8) {
     exact.assign(matrix, matrix + outputs * inputs);
     return;
@@ -16,9 +31,7 @@ Weights::Weights(const float* matrix, const float* bias, Index outputs, Index in
   rounded.resize(outputs * quads * kQuad);
   for (Index o = 0; o < outputs; ++o) {
     const float* row = matrix + o * inputs;
-    float largest = 1e-10f;
-    for (Index i = 0; i < inputs; ++i) largest = std::max(largest, std::abs(row[i]));
-    const float step = largest / 127;
+    const float step = finest_step(row, inputs);
     int8_t* out = &rounded[o * quads * kQuad];
     for (Index i = 0; i < inputs; ++i) out[i] = int8_t(int(row[i] / step + std::copysign(0.5f, row[i])));
     scale.push_back(step);
@@ -61,7 +74,8 @@ void Matrix::apply(const Kernels& kernels, const float* x, Index rows, Scratch& 
   multiply(kernels, scratch, rows, inputs_, y);
 }
 
-void Matrix::convolve(const Kernels& kernels, const float* x, Index rows, Index step, Scratch& scratch, float* y) const {
+void Matrix::convolve(const Kernels& kernels, const float* x, Index rows, Index step, Scratch& scratch,
+                      float* y) const {
   if (!exact_.empty()) return multiply_exactly(kernels, x, rows, step, y);
   const Index size = (rows - 1) * step + inputs_;
   std::fill_n(room(scratch.scale, rows), rows, kernels.quantize(x, size, room(scratch.x, size)));

@@ -56,7 +56,8 @@ struct Reader {
     for (;;) {
       const std::string layer = name + ".layers." + std::to_string(tower.layers.size());
       if (!tensors.count(layer + ".conv.weight")) return tower;
-      tower.layers.push_back({norm(layer + ".norm", width), Matrix(weights(layer + ".conv", width, kernel_size * width))});
+      tower.layers.push_back(
+          {norm(layer + ".norm", width), Matrix(weights(layer + ".conv", width, kernel_size * width))});
     }
   }
 };

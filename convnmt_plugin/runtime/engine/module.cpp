@@ -55,8 +55,7 @@ NB_MODULE(_convnmt_engine, module) {
   module.attr("version") = NB_TOSTRING(CONVNMT_VERSION);
   module.def("kernels", convnmt::kernel_names);
   nb::class_<convnmt::Model>(module, "Model")
-      .def("__init__", convnmt::build, "tensors"_a, "common"_a, "aligned"_a, "kernel_size"_a, "int8"_a,
-           "kernels"_a)
+      .def("__init__", convnmt::build, "tensors"_a, "common"_a, "aligned"_a, "kernel_size"_a, "int8"_a, "kernels"_a)
       .def("translate", convnmt::translate, "sources"_a, "beam"_a, "prune"_a, "length_a"_a, "length_b"_a,
            nb::call_guard<nb::gil_scoped_release>());
 }

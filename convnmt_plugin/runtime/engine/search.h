@@ -8,8 +8,8 @@ namespace convnmt {
 
 struct SearchOptions {
   Index beam;
-  float prune;                // Drop a prefix whose log-probability is so far behind the best.
-  Index length_a, length_b;   // At most a * source tokens + b words.
+  float prune;               // Drop a prefix whose log-probability is so far behind the best.
+  Index length_a, length_b;  // At most a * source tokens + b words.
 };
 
 // One thread's search. Throws std::invalid_argument on options or tokens that do not fit the model.
