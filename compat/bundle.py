@@ -17,7 +17,7 @@ def bundle_fairseq(site: Path) -> None:
     root = site / FOLDER
     shutil.rmtree(root, ignore_errors=True)
     with zipfile.ZipFile(io.BytesIO(official_wheel())) as wheel:
-        wheel.extractall(root, filter(_is_kept, wheel.namelist()))
+        wheel.extractall(root, [name for name in wheel.namelist() if _is_kept(name)])
         (root / "LICENSE").write_bytes(wheel.read("fairseq-0.12.2.dist-info/LICENSE"))
     for patch in PATCHES:
         patch.apply(root)

@@ -97,6 +97,12 @@ PATCHES = [
         r"ctypes.cdll.LoadLibrary\(libbleu.__file__\)",
         "libbleu",
     ),
+    Patch(
+        "fairseq-validate fails with a bare KeyError without --task, which the other commands default",
+        "fairseq/options.py",
+        r"def get_validation_parser\(default_task=None\)",
+        'def get_validation_parser(default_task="translation")',
+    ),
     Patch("sacreBLEU 2 wants lists", "fairseq_cli/score.py", r"\(fdsys, \[fdref\]\)", "(list(fdsys), [list(fdref)])"),
     Patch(
         "--sentence-bleu calls the scorer with arguments that it no longer takes",
@@ -140,10 +146,10 @@ PATCHES = [
     Patch(HYDRA, "fairseq/dataclass/utils.py", r"from hydra\.experimental import", "from hydra import"),
     Patch(HYDRA, "fairseq/dataclass/utils.py", r"initialize\(config_path=config_path", r'\g<0>, version_base="1.1"'),
     Patch(
-        "fairseq's configs, and its users', are in hydra 1.0's dialect, which hydra 1.3 reads but warns of",
+        "fairseq's configs are in hydra 1.0's dialect, which hydra 1.3 reads but warns of",
         "fairseq/dataclass/initialize.py",
         r"(?m)^logger = .*$",
-        r'\g<0>\nwarnings.filterwarnings("ignore", "(?s).*(/upgrades/1.0_to_1.1/|Hydra 1.1 compatibility)", UserWarning)',
+        r'\g<0>\nwarnings.filterwarnings("ignore", "(?s).*(/1.0_to_1.1/|Hydra 1.1 compatibility)", UserWarning)',
     ),
     Patch("the import for the patch above", "fairseq/dataclass/initialize.py", "import logging", r"\g<0>, warnings"),
     Patch(

@@ -48,7 +48,19 @@ def run(once, corpus):
 
     def train(folder):
         files = ["--train", corpus / "train.en", corpus / "train.de", "--test", corpus / "test.en", corpus / "test.de"]
-        flags = [*TINY_FAST, "--lr", "1e-2", "--warmup-updates", 20, "--max-update", 300, "--max-tokens", 400]
+        flags = [
+            *TINY_FAST,
+            "--lr",
+            "1e-2",
+            "--warmup-updates",
+            20,
+            "--max-update",
+            300,
+            "--max-tokens",
+            400,
+            "--dropout",
+            0,
+        ]
         result = convnmt("train", "--src", "en", "--tgt", "de", *files, "--merges", 100, "--out", folder, "--", *flags)
         folder.with_suffix(".out").write_text(result.stdout + result.stderr, encoding="utf-8")
 

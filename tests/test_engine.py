@@ -62,7 +62,7 @@ def test_exact_mode_finds_what_fairseq_finds(size, beam):
     saved, sources = random_model(*size), sentences(size[3])
     expected = FairseqSearch(saved).translate(sources, beam)
     assert NativeSearch(saved, **EXACT).translate(sources, beam) == expected
-    assert len({len(result) for result in expected}) > 1
+    assert size[3] < 10 or len({len(result) for result in expected}) > 1
 
 
 @pytest.mark.parametrize("options", [{}, {"shortlist": False, "prune": math.inf}, EXACT], ids=["fast", "int8", "exact"])

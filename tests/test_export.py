@@ -18,6 +18,7 @@ from convnmt_plugin.training.export import OwnText, model_of
 def test_another_architecture_translates_as_fairseq_generate_does(checkpoints, data, corpus, tmp_path):
     convnmt("export", checkpoints["base"], "--data", data, "--out", tmp_path / "model")
     flags = ["--max-len-a", 2, "--max-len-b", 10, "--remove-bpe", "--tokenizer", "moses", "--batch-size", 1]
+    flags += ["-s", "en", "-t", "de"]
     expected = field(fairseq("generate", data, "--path", checkpoints["base"], *flags), "D")
     assert Translator.load(tmp_path / "model").translate(lines_of(corpus / "test.en")) == expected
 

@@ -41,8 +41,8 @@ def test_beam_search_alignment_and_reference_scores(name, data, checkpoints):
         links = np.array([link.split("-") for link in links.split()], int)
         assert links[:, 1].tolist() == list(range(len(translation.split())))
         assert links[:, 0].max() < len(source.split())
-    alone = generate(data, checkpoints[name], "--beam", 3, "--batch-size", 1, "--left-pad-source", "False")
-    assert field(alone, "H") == translations
+    other_side = generate(data, checkpoints[name], "--beam", 3, "--left-pad-source")  # The flag turns it off.
+    assert field(other_side, "H") == translations
     scored = generate(data, checkpoints[name], "--score-reference")
     assert field(scored, "H") == field(scored, "T")
 
@@ -70,7 +70,9 @@ def test_interactive_and_from_pretrained_agree(name, data, checkpoints, corpus):
 
     sources, path, codes = lines_of(corpus / "test.en")[:3], checkpoints[name], str(data / "bpe.codes")
     flags = ["--user-dir", "convnmt_plugin", "--tokenizer", "moses", "--bpe", "subword_nmt", "--bpe-codes", codes]
-    result = command("fairseq-interactive", data, "--path", path, *flags, given="\n".join(sources))
+    result = command(
+        "fairseq-interactive", data, "--path", path, "-s", "en", "-t", "de", *flags, given="\n".join(sources)
+    )
     assert "Warning" not in result.stderr
     hub = BaseFairseqModel.from_pretrained(
         str(path.parent), path.name, str(data), tokenizer="moses", bpe="subword_nmt", bpe_codes=codes

@@ -23,14 +23,16 @@ XLIFF_1 = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
  <alt-trans><target>non</target></alt-trans></trans-unit>
 <trans-unit id="2"><source>Alone</source><alt-trans><target>non</target></alt-trans></trans-unit>
 </group></body></file>
-<file source-language="en" target-language="de"><body><trans-unit><source>a</source><target>b</target></trans-unit></body>
+<file source-language="en" target-language="de"><body>
+<trans-unit><source>a</source><target>b</target></trans-unit></body>
 </file></xliff>"""
 XLIFF_2 = """<xliff version="2.0" xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="en" trgLang="fr"><file id="f">
 <unit id="1"><originalData><data id="d">&lt;br/></data></originalData>
 <segment state="final"><source>A <pc id="1">summer</pc>.<ph id="2" dataRef="d"/>Yes</source>
 <target>Un <sc id="1"/>été<ec startRef="1"/>.<cp hex="0001"/>Oui</target></segment>
 <ignorable><source> </source></ignorable><segment><source>Alone</source></segment></unit></file></xliff>"""
-WMT = """<dataset id="d"><collection><doc id="1"><src lang="en"><p><seg id="1">A summer. Yes</seg><seg id="2">Alone</seg></p></src>
+WMT = """<dataset id="d"><collection><doc id="1">
+<src lang="en"><p><seg id="1">A summer. Yes</seg><seg id="2">Alone</seg></p></src>
 <hyp lang="fr" system="s"><p><seg id="1">non</seg><seg id="2">non</seg></p></hyp>
 <ref lang="fr" translator="A"><p><seg id="1">Un été. Oui</seg></p></ref></doc></collection></dataset>"""
 PO = r"""msgid ""

@@ -54,7 +54,7 @@ def test_search_scores_only_each_sentences_own_selection(count, monkeypatch):
         for tokens, score in ((each["tokens"], each["score"]) for each in hypotheses):
             assert set(tokens.tolist()) <= allowed
             mean = torch.stack([forced(model, source, tokens, allowed) for model in models]).exp().mean(0).log()
-            assert score == pytest.approx((mean.sum() - 0.25 * (len(tokens) - 1)) / len(tokens), abs=1e-4)
+            assert score.item() == pytest.approx((mean.sum().item() - 0.25 * (len(tokens) - 1)) / len(tokens), abs=1e-4)
 
 
 def test_the_word_penalty_spares_the_end_token():
@@ -75,7 +75,7 @@ def test_training_selects_for_the_batch_and_adds_its_references():
     expected = (
         forced(model, SOURCES[0], target[0], allowed).sum() + forced(model, SOURCES[1], target[1, :2], allowed).sum()
     )
-    assert loss.item() == pytest.approx(-expected, abs=1e-4)
+    assert loss.item() == pytest.approx(-expected.item(), abs=1e-4)
     assert set(model.decoder.net.W_o.bias.grad.nonzero().flatten().tolist()) == allowed
 
 

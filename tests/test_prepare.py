@@ -59,19 +59,16 @@ def test_every_pair_is_accounted_for_and_reaches_fairseq_in_step(tmp_path):
             assert split != "train" or all(binarized[i][:-1].min() > words.unk() for i in range(count))
 
 
-@pytest.mark.parametrize(
-    ("reason", "rules"),
-    zip(
-        BAD,
-        [
-            {"keep_empty": True},
-            {"keep_duplicates": True},
-            {"max_length": 2000},
-            {"max_ratio": 0},
-            {"keep_overlap": True},
-        ],
-    ),
-)
+LIFTED = [
+    {"keep_empty": True},
+    {"keep_duplicates": True},
+    {"max_length": 2000},
+    {"max_ratio": 0},
+    {"keep_overlap": True},
+]
+
+
+@pytest.mark.parametrize(("reason", "rules"), list(zip(BAD, LIFTED)))
 def test_each_rule_has_a_flag(reason, rules, tmp_path):
     corpora = [sides(tmp_path, "a", [*GOOD, *BAD.values()])], [sides(tmp_path, "valid", VALID)]
     account = write_splits(DataOptions(Reading("en", "de"), *corpora, rules=Rules(**rules)), tmp_path)

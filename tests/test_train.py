@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import time
+from itertools import product
 
 import lxml.html
 import pytest
@@ -108,8 +109,9 @@ def test_a_student_learns_from_the_teacher_and_is_scored_on_references(model, co
 
 def test_text_without_spaces_comes_back_without_and_stays_text_in_the_report(tmp_path):
     marked = "<script>x</script>"
-    pairs = [(f"{a}{b}，{c}。", f"{x}{y} {marked}{z}") for a, x in zip("我你他她", ["ฉัน", "คุณ", "เขา", "เธอ"])
-             for b, y in zip("吃看买卖", ["กิน", "ดู", "ซื้อ", "ขาย"]) for c, z in zip("鱼米书茶", ["ปลา", "ข้าว", "หนังสือ", "ชา"])]  # fmt: skip
+    words = ["我:ฉัน 你:คุณ 他:เขา 她:เธอ", "吃:กิน 看:ดู 买:ซื้อ 卖:ขาย", "鱼:ปลา 米:ข้าว 书:หนังสือ 茶:ชา"]
+    choices = product(*([entry.split(":") for entry in each.split()] for each in words))
+    pairs = [(f"{a}{b}，{c}。", f"{x}{y} {marked}{z}") for (a, x), (b, y), (c, z) in choices]
     corpus = write(tmp_path / "<b>.jsonl", "".join(json.dumps({"th": th, "zh": zh}) + "\n" for zh, th in pairs))
     words = ["train", "--src", "zh", "--tgt", "th", "--train", corpus, "--valid", corpus, "--keep-overlap"]
     convnmt(*words, "--out", tmp_path / "run", "--", *QUICK, "--max-update", 150)

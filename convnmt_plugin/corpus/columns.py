@@ -1,7 +1,6 @@
 """Finds the two languages among a table's columns, and turns its rows into pairs."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -110,7 +109,7 @@ def _is_prose(cells: list[str]) -> bool:
     """Not numbers, keys, or a credit line that repeats."""
     filled = [cell for cell in cells[1:] or cells if cell]
     text = "".join("".join(filled).split())
-    repeats = len(filled) > 2 and (len(os.path.commonprefix(filled)) > 10 or len(set(filled)) == 1)
+    repeats = len(filled) > 2 and len({cell[:12] for cell in filled}) == 1
     return sum(character.isdigit() or character in "_/" for character in text) < 0.15 * len(text) and not repeats
 
 

@@ -24,7 +24,7 @@ def children(element: Any, name: str) -> list[Any]:
 
 
 def elements(source: Source, reading: Reading, *names: str) -> Iterator[Any]:
-    """Each element of these names, once it is whole. It is emptied afterwards, and its ancestors keep their attributes."""
+    """Each element of these names, once it is whole. It is emptied afterwards, but its ancestors stay."""
     parser = etree.XMLPullParser(("start", "end"), resolve_entities=False, no_network=True, load_dtd=False)
     depth = 0
     try:

@@ -38,4 +38,4 @@ class Reading:
 
 
 class NotThisCorpus(ConvnmtError):
-    """A file that holds no pairs of these languages. Inside a folder or an archive it is passed over, with a warning."""
+    """A file that holds no pairs of these languages. In a folder or an archive it is passed over, with a warning."""

@@ -11,7 +11,7 @@ from torch import Tensor
 
 
 class Penalized(EnsembleModel):
-    """Adds a penalty to every word's log-probability, but not to the end token's, or dividing by length would undo it."""
+    """Adds a penalty to every word's log-probability, but not the end token's, or dividing by length would undo it."""
 
     def __init__(self, models: list[Any], penalty: float, end: int) -> None:
         super().__init__(models)

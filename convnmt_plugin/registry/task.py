@@ -104,8 +104,8 @@ class ConvnmtTask(TranslationTask):
         """Set what `--replace-unk` reads: for each target token, the position of a real source word."""
         words = tokens.ne(self.src_dict.pad()) & tokens.ne(self.src_dict.eos())
         for hypothesis in hypotheses:
-            attention = hypothesis["attention"][words] if hypothesis["attention"].numel() else []
-            if len(attention):
+            if hypothesis["attention"].numel() and words.any():
+                attention = hypothesis["attention"][words]
                 hypothesis["alignment"] = (attention.argmax(0) + self.cfg.unk_offset).clamp(0, len(attention) - 1)
             else:
                 hypothesis["alignment"] = torch.zeros_like(hypothesis["tokens"])

@@ -21,7 +21,8 @@ HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewp
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #1c2430 }
 h2 { margin-top: 2.2rem } img { max-width: 100% } li { overflow-wrap: anywhere } table { border-collapse: collapse }
 th, td { text-align: start; vertical-align: top; padding: .3rem .9rem .3rem 0; border-bottom: 1px solid #dde2e8 }
-.wide { width: 100%; table-layout: fixed; overflow-wrap: anywhere } .warnings { color: #9a3412 } .map { overflow-x: auto }
+.wide { width: 100%; table-layout: fixed; overflow-wrap: anywhere }
+.warnings { color: #9a3412 } .map { overflow-x: auto }
 .map th, .map td { border: 1px solid #fff; padding: .1rem .4rem; font-weight: 400; white-space: nowrap }
 .map td { min-width: .9rem } .map th { text-align: end } .map thead th { vertical-align: bottom }
 .map span { writing-mode: vertical-rl; rotate: 180deg }

@@ -51,7 +51,7 @@ class FairseqSearch:
         self.longest = max(2, min(LONGEST_SOURCE, self._model.encoder.max_positions()))
 
     def translate(self, sources: Sentences, beam: int) -> Sentences:
-        """A batch holds sources of one length, since fairseq takes its limit on a translation from the batch's width."""
+        """A batch holds sources of one length, since fairseq limits a translation by the batch's width."""
         words = self._model.decoder.dictionary
         search = SequenceGenerator([self._model], words, beam, LENGTH_A, LENGTH_B, unk_penalty=math.inf)
         search.token_indices_to_suppress = torch.tensor([words.bos()])

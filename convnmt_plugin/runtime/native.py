@@ -9,7 +9,7 @@ from convnmt_plugin import __version__
 from convnmt_plugin.runtime.folder import Arrays, SavedModel, Shortlist
 from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Sentences
 
-PRUNE = 4.0
+PRUNE = 2.0
 """A prefix whose log-probability is so far behind the best one's is dropped."""
 
 
@@ -36,6 +36,10 @@ class NativeSearch:
         sizes = len(tensors["embedding"]), len(tensors["output.weight"])
         if sizes != (len(model.source_vocabulary), len(model.target_vocabulary)):
             raise ValueError("the vocabulary does not fit the weights")
+        for tower in ("cnn_a", "cnn_c"):
+            layers = [f"{tower}.layers.{i}.conv.weight" for i in range(model.settings[f"{tower}_layers"])]
+            if set(layers) != {name for name in tensors if name.startswith(tower) and name.endswith("conv.weight")}:
+                raise ValueError(f"the weights do not hold the {len(layers)} layers of {tower}")
         kernels = kernels or engine().kernels()[0]
         kernel_size = model.settings["kernel_size"]
         self._model = engine().Model(tensors, words.common.tolist(), words.aligned, kernel_size, int8, kernels)

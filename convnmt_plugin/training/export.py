@@ -24,7 +24,6 @@ from convnmt_plugin.training.prepare import RECORD, Prepared
 
 COMMON_WORDS, ALIGNED_WORDS = 100, 20
 MOST_ALIGNED_PAIRS = 200_000
-ESCAPES = {"&apos;", "&quot;", "&amp;", "&#124;", "&lt;", "&gt;", "&#91;", "&#93;"}
 log = logging.getLogger(__name__)
 
 
@@ -88,10 +87,11 @@ def _optional_shortlist(data: Path, languages: tuple[str, str]) -> Shortlist | N
 
 
 def _load(path: Path) -> dict[str, Any]:
+    path.open("rb").close()  # so that an absent file is not called damaged
     try:
         state = checkpoint_utils.load_checkpoint_to_cpu(str(path))
         architecture = getattr(state["cfg"]["model"], "arch", None)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError, AttributeError) as error:
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError, AttributeError) as error:
         raise ConvnmtError(f"{path} is no whole fairseq checkpoint, or holds objects that could run code.") from error
     if architecture not in PRESETS:
         raise ConvnmtError(f"{path} has the architecture {architecture}. Only convnmt's own can be exported.")
@@ -127,7 +127,10 @@ def _text_of(
         )
     kind = "bpe" if own.bpe_codes else "sentencepiece" if own.sentencepiece else "none"
     _check_subwords(kind, words[0].symbols, data)
-    source, target = (_tokenizer(own, language, set(each.symbols)) for language, each in zip(languages, words))
+    source, target = (
+        _tokenizer(own, language, {word.lstrip(SPACE) for word in each.symbols})
+        for language, each in zip(languages, words)
+    )
     return TextSettings(source, target, kind), own.bpe_codes or own.sentencepiece
 
 
@@ -143,10 +146,9 @@ def _check_subwords(kind: str, symbols: list[str], data: Path) -> None:
 
 
 def _tokenizer(own: OwnText, language: str, symbols: set[str]) -> TokenizerSettings:
-    """Moses' two options leave their marks in the dictionary."""
+    """Moses sets & and @ apart, so a longer subword that starts with one is part of an escape or of a split dash."""
     if own.tokenizer == "none":
         return TokenizerSettings(language, "none", own.lowercase)
-    escape = any(word.startswith(tuple(ESCAPES)) for word in symbols)
-    dashes = "@-@" in symbols
+    escape, dashes = (any(word.startswith(mark) and word != mark for word in symbols) for mark in "&@")
     log.info("By its dictionary, %s was tokenised with escape=%s and split dashes=%s.", language, escape, dashes)
     return TokenizerSettings.moses(language, lowercase=own.lowercase, escape=escape, split_dashes=dashes)

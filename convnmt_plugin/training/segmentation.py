@@ -31,7 +31,8 @@ def segment(
     if parent:
         text, vocabularies = parent.text, _grown(parent, folder, languages)
     else:
-        text = TextSettings(*map(TokenizerSettings.for_language, languages), subwords="bpe")  # type: ignore[misc]
+        source, target = map(TokenizerSettings.for_language, languages)
+        text = TextSettings(source, target, "bpe")
         vocabularies = [_learned(text, folder, languages, merges)] * 2
     (folder / "subwords").mkdir()
     for language, words in zip(languages, vocabularies):

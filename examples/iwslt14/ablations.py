@@ -6,10 +6,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from convnmt_plugin.training.recipe import Machine
 from iwslt14.run import RECIPE
 from recipes import preparation, scoring, stages, training
 from recipes.work import Work, call
+
+from convnmt_plugin.training.recipe import Machine
 
 SHALLOW = "--cnn-a-layers 1 --cnn-c-layers 1"
 ROWS = {  # flags, and the paper's BLEU († at second hand)
@@ -24,10 +25,12 @@ ROWS = {  # flags, and the paper's BLEU († at second hand)
     "conv_6_3_no_skips": ("--skips none", "no gain from depth"),
 }
 RECURRENT = "--optimizer adam --lr 3.125e-4 --lr-scheduler convnmt_anneal"
-# SGD gets nowhere in a few epochs, so a short run takes narrower models and a faster optimiser, the same for each row.
+# SGD gets nowhere in an epoch or two. So a short run takes narrower models, a faster optimiser and a small selection
+# of the vocabulary, the same for each row.
+SELECTION = "--select-vocabulary --aligned-words 5"
 SHORT = (
     "--decoder-cell lstm --embed-dim 64 --hidden-dim 128 --cnn-a-dim 128 --output-dim 64 --dropout 0.1 "
-    "--attention-scale 0 --optimizer convnmt_muon --lr 1e-2 --clip-norm 1 --lr-scheduler convnmt_budget "
+    "--attention-scale 0 --optimizer convnmt_muon --lr 6e-3 --clip-norm 1 --lr-scheduler convnmt_budget "
     "--max-tokens 1000 --required-batch-size-multiple 1 --validate-interval 1000 --save-interval 1000"
 )
 
@@ -35,7 +38,7 @@ SHORT = (
 def train(work: Work, name: str, folder: Path) -> None:
     machine = Machine.this_one()
     if work.args.updates:
-        setting = [*SHORT.split(), "--max-update", work.args.updates, "--distributed-world-size", 1]
+        setting = [*f"{SHORT} {SELECTION}".split(), "--max-update", work.args.updates, "--distributed-world-size", 1]
     else:
         setting = f"{training.PAPER} {RECURRENT if 'lstm' in name else training.SGD}".split()
         setting += training.batch_flags(work, max(1, machine.gpus))
@@ -54,7 +57,8 @@ def compare(work: Work) -> None:
         folder = work.args.out / f"ablations-{work.args.updates or 'full'}" / name
         if not (folder / "trained").exists():
             train(work, name, folder)
-        bleu = scoring.tokenized_bleu(*scoring.generate(work, folder, "test", scoring.Search(work.args.beam)))
+        search, more = scoring.Search(work.args.beam), SELECTION if work.args.updates else ""
+        bleu = scoring.tokenized_bleu(*scoring.generate(work, folder, "test", search, more))
         print(f"| {name} | {bleu:.1f} | {ROWS[name][1]} |", flush=True)
 
 

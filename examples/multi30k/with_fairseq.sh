@@ -22,7 +22,7 @@ fairseq-train bin --user-dir convnmt_plugin --arch conv_encoder_gru \
     --num-workers 0 --no-epoch-checkpoints --log-format simple
 
 fairseq-generate bin --user-dir convnmt_plugin --path checkpoints/checkpoint_best.pt --beam 5 \
-    --max-len-a 2 --max-len-b 10 --remove-bpe --tokenizer moses --results-path .
+    --max-len-a 2 --max-len-b 10 --remove-bpe --tokenizer moses -s en -t de --results-path .
 grep ^D- generate-test.txt | sort -t- -k2n | cut -f3 > test.translation
 sacrebleu "$data/test_2016_flickr.de.gz" -i test.translation -f text -w 2
 

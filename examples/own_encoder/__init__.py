@@ -1,4 +1,7 @@
-"""An encoder of your own: fairseq-train DATA --user-dir examples/own_encoder --arch conv_encoder_gru --encoder-type gated"""
+"""An encoder of your own.
+
+fairseq-train DATA --user-dir examples/own_encoder --arch conv_encoder_gru --encoder-type gated
+"""
 
 import torch
 from torch import Tensor, nn

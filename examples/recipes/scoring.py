@@ -23,7 +23,7 @@ def replaces_unknown_words(work: Work) -> bool:
     return (work.data / "unk.dictionary").exists()
 
 
-def generate(work: Work, folder: Path, split: str, search: Search) -> tuple[list[str], list[str]]:
+def generate(work: Work, folder: Path, split: str, search: Search, more: str = "") -> tuple[list[str], list[str]]:
     """The tokenised translations of the model in `folder`, and their references. Each search is run only once."""
     results = folder / f"{split}.beam{search.beam}.penalty{search.penalty:g}.offset{search.offset}"
     subset = f"{split}-text" if replaces_unknown_words(work) else split
@@ -35,7 +35,7 @@ def generate(work: Work, folder: Path, split: str, search: Search) -> tuple[list
             flags += ["--replace-unk", work.data / "unk.dictionary", "--dataset-impl", "raw"]
         if "--select-vocabulary" in work.recipe.paper_flags and work.is_paper:
             flags += ["--select-vocabulary"]
-        call("fairseq_cli.generate", [*flags, "--results-path", results], folder / "generate.log")
+        call("fairseq_cli.generate", [*flags, *more.split(), "--results-path", results], folder / "generate.log")
         (results / "done").touch()
     found: dict[str, dict[int, str]] = {"H": {}, "T": {}}
     for line in read_lines(results / f"generate-{subset}.txt", "utf-8"):

@@ -10,11 +10,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from recipes.download import Download, fetch
+from recipes.work import write_lines
+
 from convnmt_plugin import ConvnmtError, Translator
 from convnmt_plugin.corpus.sources import sources_in
 from convnmt_plugin.text.lines import read_lines
-from recipes.download import Download, fetch
-from recipes.work import write_lines
 
 ARCHIVE = Download("data.zip", "https://download.pytorch.org/tutorial/data.zip")
 OPENINGS = re.compile(r"(i am|i m|(he|she) (is|s)|(you|we|they) (are|re)) ")

@@ -1,7 +1,6 @@
 #include "decoder.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace convnmt {
@@ -17,25 +16,30 @@ void Decoder::select_words(const std::vector<int>& source) {
     if (!chosen_[word]) words_.push_back(word);
     chosen_[word] = 1;
   };
+  const bool is_first = words_.empty();
   for (int word : words_) chosen_[word] = 0;
   words_.clear();
   for (int word = 0; word < kSpecials; ++word) choose(word);
   for (int word : list.common) choose(word);
+  const Index same = is_first ? 0 : Index(words_.size());
   for (int token : source)
     for (Index i = 0; i < list.width; ++i) choose(list.aligned[token * list.width + i]);
-  selected_.select(model_.output, words_);
+  selected_.select(model_.output, words_, same);
 }
 
 void Decoder::start(const std::vector<int>& source, const Memory& memory) {
   memory_ = memory;
   if (!model_.shortlist.common.empty()) select_words(source);
   const Index d = model_.width;
-  float *mean = room(context_, d), *h = room(h_, model_.first_state.stride());
+  float *mean = room(context_, d), *h = room(h_, model_.hidden);
+  const float share = 1 / float(memory.length);
   std::fill_n(mean, d, 0.f);
   for (Index j = 0; j < memory.length; ++j)
-    for (Index c = 0; c < d; ++c) mean[c] += memory.values[j * d + c] / float(memory.length);
-  model_.first_state.apply(model_.kernels, mean, 1, scratch_, h);
-  for (Index i = 0; i < model_.hidden; ++i) h[i] = std::tanh(h[i]);
+    for (Index c = 0; c < d; ++c) mean[c] += memory.values[j * d + c] * share;
+  float *sum = room(next_h_, model_.first_state.stride()), *zeros = room(squashed_, model_.hidden);
+  model_.first_state.apply(model_.kernels, mean, 1, scratch_, sum);
+  std::fill_n(zeros, model_.hidden, 0.f);
+  model_.kernels.tanh_of_sum(sum, zeros, zeros, model_.hidden, h);
   model_.from_state.apply(model_.kernels, h, 1, scratch_, room(of_state_, model_.from_state.stride()));
 }
 
@@ -47,8 +51,11 @@ float* Decoder::step(const std::vector<Extension>& beam) {
   float *of_state = room(of_state_, rows * wide), *of_context = room(of_context_, rows * narrow);
 
   float *c = room(context_, rows * d), *weights = room(weights_, memory_.length);
-  for (Index r = 0; r < rows; ++r)
+  for (Index r = 0; r < rows; ++r) prefetch(of_word(r), d);
+  for (Index r = 0; r < rows; ++r) {
+    prefetch(of_word(r) + d, wide - d);
     kernels.attend(memory_, of_state + beam[r].parent * wide, of_word(r), weights, c + r * d);
+  }
   model_.from_context.apply(kernels, c, rows, scratch_, of_context);
 
   float* h = room(next_h_, rows * n);

@@ -101,28 +101,43 @@ float log_sum_exp(const float* x, Index n) {
   return top + logf(sum_of(n, [=](Index i) { return exponential(x[i] - top); }));
 }
 
+Index at_least(const float* x, Index n, float base, float floor, int* places) {
+  Index count = 0;
+  for (Index i = 0; i < n; i += kBlock) {
+    int any = 0;
+    for (Index l = 0; l < kBlock; ++l) any |= -int(base + x[i + l] >= floor);
+    if (!any) continue;
+    for (Index l = i; l < i + kBlock; ++l) places[count] = int(l), count += base + x[l] >= floor;
+  }
+  return count;
+}
+
+// result [kBlock] = sum_i weights[i] * rows[i * stride ...]. Four sums at once hide the time that an addition takes.
+inline void mix(const float* weights, const float* rows, Index count, Index stride, float* result) {
+  float a[kBlock] = {}, b[kBlock] = {}, c[kBlock] = {}, d[kBlock] = {};
+  Index i = 0;
+  for (; i + 4 <= count; i += 4, rows += 4 * stride) {
+    LANES {
+      a[l] += weights[i] * rows[l], b[l] += weights[i + 1] * rows[stride + l];
+      c[l] += weights[i + 2] * rows[2 * stride + l], d[l] += weights[i + 3] * rows[3 * stride + l];
+    }
+  }
+  for (; i < count; ++i, rows += stride) LANES a[l] += weights[i] * rows[l];
+  LANES result[l] = (a[l] + b[l]) + (c[l] + d[l]);
+}
+
 void attend(const Memory& m, const float* a, const float* b, float* __restrict weights, float* __restrict context) {
   const Index padded = round_up(m.length, kBlock);
-  for (Index j = 0; j < padded; j += kBlock) {
-    float scores[kBlock] = {};
-    for (Index c = 0; c < m.width; ++c) {
-      const float query = a[c] + b[c], *keys = m.keys + c * padded + j;
-      LANES scores[l] += query * keys[l];
-    }
-    const int real = int(m.length - j);
-    LANES weights[j + l] = int(l) < real ? scores[l] : -INFINITY;
-  }
+  float* query = context;
+  for (Index c = 0; c < m.width; ++c) query[c] = a[c] + b[c];
+  for (Index j = 0; j < padded; j += kBlock) mix(query, m.keys + j, m.width, padded, weights + j);
+  for (int j = 0; j < int(padded); ++j) weights[j] = j < int(m.length) ? weights[j] : -INFINITY;
   const float top = maximum(weights, padded);
   for (Index j = 0; j < padded; ++j) weights[j] = exponential(weights[j] - top);
   const float inverse = 1 / sum_of(padded, [=](Index j) { return weights[j]; });
-  for (Index c = 0; c < m.width; c += kBlock) {  // The last block may run into the buffers' slack.
-    float mixed[kBlock] = {};
-    for (Index j = 0; j < m.length; ++j) {
-      const float weight = weights[j], *values = m.values + j * m.width + c;
-      LANES mixed[l] += weight * values[l];
-    }
-    LANES context[c + l] = mixed[l] * inverse;
-  }
+  for (Index j = 0; j < padded; ++j) weights[j] *= inverse;
+  // The last block may run into the buffers' slack.
+  for (Index c = 0; c < m.width; c += kBlock) mix(weights, m.values + c, m.length, m.width, context + c);
 }
 
 inline int32_t quad_at(const uint8_t* x) {
@@ -157,5 +172,5 @@ inline void store(const Product& p, Index block, Index row, const int32_t* sums)
 
 template <template <int> class Tile>
 constexpr Kernels kernels_with(const char* name) {
-  return {name, tiled<Tile>, dot, quantize, layer_norm, add_gelu, tanh_of_sum, gru, attend, maximum, log_sum_exp};
+  return {name, tiled<Tile>, dot, quantize, layer_norm, add_gelu, tanh_of_sum, gru, attend, maximum, log_sum_exp, at_least};
 }

@@ -5,15 +5,15 @@
 
 namespace convnmt {
 
-Memory Encoder::encode(const std::vector<int>& source) {
+void Encoder::encode(const std::vector<int>& source, Encoded& result) {
   const Index length = Index(source.size()), padded = round_up(length, kBlock), d = model_.width;
-  float *keys = room(keys_, d * padded), *values = room(values_, length * d);
+  float *keys = room(result.keys, d * padded), *values = room(result.values, length * d);
   run(model_.cnn_a, source, values);
   const float s = 1 / std::sqrt(float(d));
   for (Index j = 0; j < length; ++j)
     for (Index c = 0; c < d; ++c) keys[c * padded + j] = s * values[j * d + c];
   run(model_.cnn_c, source, values);
-  return {keys, values, length, d};
+  result.memory = {keys, values, length, d};
 }
 
 void Encoder::run(const Tower& tower, const std::vector<int>& source, float* result) {

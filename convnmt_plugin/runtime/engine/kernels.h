@@ -60,9 +60,11 @@ struct Kernels {
   void (*gru)(const float* word, const float* context, const float* state, const float* h, Index n, float* next);
   // The query is a + b. `weights` is scratch of round_up(length, kBlock).
   void (*attend)(const Memory&, const float* a, const float* b, float* weights, float* context);
-  // For these two, n is a multiple of kBlock.
+  // For these three, n is a multiple of kBlock.
   float (*maximum)(const float* x, Index n);
   float (*log_sum_exp)(const float* x, Index n);
+  // Writes the places at which base + x >= floor, in order, and returns how many there are.
+  Index (*at_least)(const float* x, Index n, float base, float floor, int* places);
 };
 
 // What this CPU can run, fastest first.

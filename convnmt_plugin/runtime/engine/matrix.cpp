@@ -45,7 +45,7 @@ Matrix::Matrix(const Weights& weights) {
   select(weights, all);
 }
 
-void Matrix::select(const Weights& weights, const std::vector<int>& rows) {
+void Matrix::select(const Weights& weights, const std::vector<int>& rows, Index same) {
   outputs_ = Index(rows.size()), inputs_ = weights.inputs, quads_ = weights.quads;
   bias_.assign(stride(), -INFINITY);
   for (Index o = 0; o < outputs_; ++o) bias_[o] = weights.bias[rows[o]];
@@ -58,11 +58,13 @@ void Matrix::select(const Weights& weights, const std::vector<int>& rows) {
   offset_.assign(stride(), 0);
   const Index quads = quads_;
   int8_t* packed = room(packed_, stride() * quads * kQuad);
-  for (Index o = 0; o < outputs_; ++o) {
-    scale_[o] = weights.scale[rows[o]], offset_[o] = weights.offset[rows[o]];
+  for (Index o = 0; o < outputs_; ++o) scale_[o] = weights.scale[rows[o]], offset_[o] = weights.offset[rows[o]];
+  for (Index o = same; o < outputs_; ++o) prefetch(&weights.rounded[rows[o] * quads * kQuad], quads * kQuad);
+  for (Index o = same; o < outputs_; ++o) {
     const int8_t* from = &weights.rounded[rows[o] * quads * kQuad];
     int8_t* to = packed + (o / kBlock * quads * kBlock + o % kBlock) * kQuad;
-    for (Index q = 0; q < quads; ++q) std::memcpy(to + q * kBlock * kQuad, from + q * kQuad, kQuad);
+    for (Index q = 0; q < quads; q += kGroup, to += kGroup * kBlock * kQuad, from += kGroup * kQuad)
+      for (Index i = 0; i < kGroup; ++i) std::memcpy(to + i * kBlock * kQuad, from + i * kQuad, kQuad);
   }
 }
 

@@ -31,6 +31,14 @@ T* room(Buffer<T>& buffer, Index size) {
   return buffer.data();
 }
 
+// Asks for memory that is about to be read, so that its cache misses overlap.
+template <class T>
+void prefetch([[maybe_unused]] const T* data, [[maybe_unused]] Index size) {
+#ifdef __GNUC__
+  for (Index i = 0; i < size; i += 64 / sizeof(T)) __builtin_prefetch(data + i);
+#endif
+}
+
 // One row for each output, rounded to int8 with a scale of its own unless it is `exact`.
 struct Weights {
   Weights() = default;
@@ -54,8 +62,8 @@ class Matrix {
   Matrix() = default;
   explicit Matrix(const Weights& weights);
 
-  // Become the given rows of `weights`.
-  void select(const Weights& weights, const std::vector<int>& rows);
+  // Become the given rows of `weights`. The first `same` of them are those of the last call.
+  void select(const Weights& weights, const std::vector<int>& rows, Index same = 0);
 
   // The distance between rows of a result. Outputs past the last real one are minus infinity.
   Index stride() const { return round_up(outputs_, kBlock); }

@@ -17,7 +17,6 @@ namespace {
 
 using Floats = nb::ndarray<const float, nb::c_contig, nb::device::cpu>;
 using Ids = nb::ndarray<const int32_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-using Sentences = std::vector<std::vector<int>>;
 
 std::vector<std::string> kernel_names() {
   std::vector<std::string> names;
@@ -41,10 +40,7 @@ void build(Model* self, const std::map<std::string, Floats>& arrays, std::vector
 }
 
 Sentences translate(const Model& model, const Sentences& sources, int beam, float prune, int length_a, int length_b) {
-  Search search(model, {beam, prune, length_a, length_b});
-  Sentences results;
-  for (const auto& source : sources) results.push_back(search.translate(source));
-  return results;
+  return Search(model, {beam, prune, length_a, length_b}).translate(sources);
 }
 
 }  // namespace

@@ -12,11 +12,25 @@ Search::Search(const Model& model, const SearchOptions& options)
     throw std::invalid_argument("the search's options are out of range");
 }
 
-std::vector<int> Search::translate(const std::vector<int>& source) {
+// All towers first, and then all searches: the weights of both together do not fit a core's cache.
+Sentences Search::translate(const Sentences& sources) {
   const auto unknown = [&](int token) { return token < 0 || token >= model_.source_words; };
-  if (source.empty() || Index(source.size()) > model_.longest || std::any_of(source.begin(), source.end(), unknown))
-    throw std::invalid_argument("a source is empty, too long, or holds a token that is not in the vocabulary");
-  decoder_.start(source, encoder_.encode(source));
+  Sentences results;
+  for (size_t first = 0; first < sources.size(); first += kTogether) {
+    const size_t count = std::min(kTogether, sources.size() - first);
+    for (size_t i = 0; i < count; ++i) {
+      const std::vector<int>& source = sources[first + i];
+      if (source.empty() || Index(source.size()) > model_.longest || std::any_of(source.begin(), source.end(), unknown))
+        throw std::invalid_argument("a source is empty, too long, or holds a token that is not in the vocabulary");
+      encoder_.encode(source, encoded_[i]);
+    }
+    for (size_t i = 0; i < count; ++i) results.push_back(search(sources[first + i], encoded_[i].memory));
+  }
+  return results;
+}
+
+std::vector<int> Search::search(const std::vector<int>& source, const Memory& memory) {
+  decoder_.start(source, memory);
   const Index last_step = options_.length_a * Index(source.size()) + options_.length_b;
   history_.resize((last_step + 1) * options_.beam);
   beam_.assign(1, {0, kEnd, 0});
@@ -43,7 +57,9 @@ void Search::rank(float* logits, Index step, Index last_step) {
     if (step == 0) logits[kEnd] = -INFINITY;
     if (step == last_step) std::fill(logits + kSpecials, logits + stride, -INFINITY);
     floor = std::max(floor, base + model_.kernels.maximum(logits, stride) - margin);
-    for (Index i = 0; i < stride; ++i) {
+    int* places = room(places_, stride);
+    for (Index k = 0, count = model_.kernels.at_least(logits, stride, base, floor, places); k < count; ++k) {
+      const int i = places[k];
       const float score = base + logits[i];
       if (!(score >= floor) || !std::isfinite(score)) continue;
       const auto place = std::find_if(candidates_.begin(), candidates_.end(), [&](auto& c) { return c.score < score; });
