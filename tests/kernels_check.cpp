@@ -24,6 +24,9 @@ Buffer<float> results(const Kernels& kernels, Index rows, Index n, Index outputs
   const Matrix matrix(Weights(w.data(), w.data(), outputs, n, true));
   matrix.apply(kernels, x.data(), rows, scratch, y.data()), keep();
   all.push_back(kernels.log_sum_exp(y.data(), matrix.stride()));
+  std::vector<int> places(matrix.stride() + 1);
+  places.resize(kernels.at_least(y.data(), matrix.stride(), 1, 0, places.data()));
+  all.insert(all.end(), places.begin(), places.end());
   all.push_back(kernels.dot(a.data(), b.data(), n));
   kernels.layer_norm(x.data(), a.data(), b.data(), n, y.data()), keep();
   kernels.add_gelu(x.data(), n, y.data()), keep();
@@ -45,7 +48,8 @@ int main() {
         for (bool extreme : {false, true}) {
           const auto mine = results(*kernels, rows, n, 35, extreme),
                      expected = results(kPortable, rows, n, 35, extreme);
-          if (std::memcmp(mine.data(), expected.data(), mine.size() * sizeof(float))) {
+          if (mine.size() != expected.size() ||
+              std::memcmp(mine.data(), expected.data(), mine.size() * sizeof(float))) {
             std::printf("%s differs at %td rows of %td\n", kernels->name, rows, n);
             return 1;
           }

@@ -20,7 +20,7 @@ def read(*paths):
 
 
 def test_strays_shift_no_side_and_text_is_tidied(tmp_path):
-    source = write(tmp_path / "a", "\ufeffa\rb\u2028c\x85d\fe\nf\0g\n\ncafe\u0301\xa0!\n@@ <unk>")
+    source = write(tmp_path / "a", "\ufeffa\rb\u2028c\x85d\fe\nf\0\x1b[32mg\n\ncafe\u0301\xa0!\n@@ <unk>")
     expected = [("a b c d e", "1"), ("fg", "2"), ("", "3"), ("café !", "4"), ("@@ <unk>", "5")]
     assert read(source, write(tmp_path / "b", "1\n2\n3\n4\n5\n\n")) == expected
 

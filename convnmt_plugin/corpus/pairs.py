@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from convnmt_plugin.errors import ConvnmtError
 
-CONTROLS = re.compile("[\0-\x08\x0e-\x1b\x7f\ufeff\ud800-\udfff]")
+CONTROLS = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f\ufeff\ud800-\udfff]")  # with a terminal's colours
 
 
 class Pair(NamedTuple):

@@ -172,5 +172,6 @@ inline void store(const Product& p, Index block, Index row, const int32_t* sums)
 
 template <template <int> class Tile>
 constexpr Kernels kernels_with(const char* name) {
-  return {name, tiled<Tile>, dot, quantize, layer_norm, add_gelu, tanh_of_sum, gru, attend, maximum, log_sum_exp, at_least};
+  return {name,        tiled<Tile>, dot,    quantize, layer_norm,  add_gelu,
+          tanh_of_sum, gru,         attend, maximum,  log_sum_exp, at_least};
 }
