@@ -12,8 +12,6 @@ from convnmt_plugin.nn.decoder import AttentionDecoder
 from convnmt_plugin.nn.encoders import ENCODERS
 from convnmt_plugin.nn.fast import FastDecoder, FastEncoder, Table
 
-INITIAL_RANGE = 0.05
-
 
 def build(config: TowerConfig, words: Vocabularies) -> tuple[Encoder, Decoder]:
     if isinstance(config, FastConfig):
@@ -28,7 +26,7 @@ def build(config: TowerConfig, words: Vocabularies) -> tuple[Encoder, Decoder]:
     for module in [*encoder.modules(), *decoder.modules()]:
         if isinstance(module, (nn.Embedding, nn.Linear, nn.RNNBase, nn.RNNCellBase)):
             for parameter in module.parameters():
-                nn.init.uniform_(parameter, -INITIAL_RANGE, INITIAL_RANGE)
+                nn.init.uniform_(parameter, -config.initial_range, config.initial_range)
     return encoder, decoder
 
 

@@ -69,6 +69,7 @@ class ModelConfig(TowerConfig):
     decoder_cell: str = option("gru", "the decoder's cell", choices=("gru", "lstm"))
     decoder_layers: int = option(1, "layers of the decoder; the first one attends", least=1)
     output_dim: int = option(0, "width of a linear map before the softmax; 0 for no map", least=0)
+    initial_range: float = option(0.05, "all weights but the convolutions' start uniform within it", least=0)
     bptt_steps: int = option(0, "cut back-propagation through the decoder after so many steps; 0 for never", least=0)
 
 

@@ -29,9 +29,9 @@ RECURRENT = "--optimizer adam --lr 3.125e-4 --lr-scheduler convnmt_anneal"
 # of the vocabulary, the same for each row.
 SELECTION = "--select-vocabulary --aligned-words 5"
 SHORT = (
-    "--decoder-cell lstm --embed-dim 64 --hidden-dim 128 --cnn-a-dim 128 --output-dim 64 --dropout 0.1 "
-    "--attention-scale 0 --optimizer convnmt_muon --lr 6e-3 --clip-norm 1 --lr-scheduler convnmt_budget "
-    "--max-tokens 1000 --required-batch-size-multiple 1 --validate-interval 1000 --save-interval 1000"
+    "--decoder-cell lstm --embed-dim 64 --hidden-dim 128 --cnn-a-dim 128 --output-dim 64 --dropout 0 "
+    "--initial-range 0.25 --optimizer convnmt_muon --lr 1e-2 --clip-norm 1 --lr-scheduler convnmt_budget "
+    "--warmup-updates 30 --max-tokens 1000 --required-batch-size-multiple 1 --validate-interval 1000 --save-interval 1000"
 )
 
 
