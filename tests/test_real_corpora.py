@@ -117,7 +117,7 @@ def test_a_corpus_as_it_is_and_saved_again(names, languages, reader, count, shar
 def test_iwslts_archive_is_read_whole(shared_data):
     path = shared_data / "formats/iwslt2017-de-en.excerpt.zip"
     texts = [content(path.parent, f"{path.name}/{name}") for name in zipfile.ZipFile(path).namelist() if ".en" in name]
-    expected = sum(len((iwslt if b"<seg" in text else talks)(text)[0]) for text in texts)
+    expected = sum(text.count(b"<seg") or len(talks(text)[0]) for text in texts)
     assert len(read([path], ("de", "en"))) == expected
 
 
@@ -125,7 +125,6 @@ CLEAN = {
     "multi30k": (["multi30k/train.en.gz", "multi30k/train.de.gz"], ("en", "de")),
     "europarl": (["wmt/europarl-20k.de-en.en.gz", "wmt/europarl-20k.de-en.de.gz"], ("en", "de")),
     "tatoeba": (["tatoeba/fra-eng-2019-04-07.zip"], ("fr", "en")),
-    "tico": (["formats/all.en-fr.tmx.zip"], ("en", "fr")),
 }
 
 
@@ -140,6 +139,12 @@ def test_no_alarm_on_a_clean_corpus_and_a_shift_is_found(name, shared_data):
     drift = find_drift(lambda: shifted, len(shifted))
     assert abs(drift.start - line) <= 20
     assert drift.shift == -1
+
+
+def test_a_real_fault_is_found(shared_data):
+    """In TICO-19's memory, one article's translations stand out of order from its pair 462."""
+    pairs = read([shared_data / "formats/all.en-fr.tmx.zip"], ("en", "fr"))
+    assert abs(find_drift(lambda: pairs, len(pairs)).start - 461) <= 20
 
 
 def test_warnings(shared_data):

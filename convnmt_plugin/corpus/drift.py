@@ -41,9 +41,10 @@ def find_drift(read: Callable[[], Iterable[Pair]], count: int) -> Drift | None:
     if count < FEWEST_PAIRS:
         return None
     evidence = _Dictionary(_sample(read(), count)).evidence(read())
-    gains = {shift: evidence[i] - evidence[0] for i, shift in enumerate(SHIFTS) if shift}
+    gains = {shift: evidence[i] - evidence[0].clip(0) for i, shift in enumerate(SHIFTS) if shift}
     # Hard lines look unrelated too, so this takes a long stretch of them, with hardly a match in it.
-    gains[0] = np.where(evidence[0] > 0, -evidence[0], np.minimum(-evidence[0] / 8, MOST_EVIDENCE / 10))
+    lacking = max(0, np.median(evidence[0])) / 5 - evidence[0]
+    gains[0] = np.where(lacking < 0, lacking, np.minimum(lacking / 8, MOST_EVIDENCE / 10))
     alarms = []
     for shift, gain in gains.items():
         total = np.concatenate([[0], np.cumsum(gain.clip(-MOST_EVIDENCE, MOST_EVIDENCE))])

@@ -31,7 +31,8 @@ SELECTION = "--select-vocabulary --aligned-words 5"
 SHORT = (
     "--decoder-cell lstm --embed-dim 64 --hidden-dim 128 --cnn-a-dim 128 --output-dim 64 --dropout 0 "
     "--initial-range 0.25 --optimizer convnmt_muon --lr 1e-2 --clip-norm 1 --lr-scheduler convnmt_budget "
-    "--warmup-updates 30 --max-tokens 1000 --required-batch-size-multiple 1 --validate-interval 1000 --save-interval 1000"
+    "--warmup-updates 30 --max-tokens 1000 --required-batch-size-multiple 1 "
+    "--validate-interval 1000 --save-interval 1000"
 )
 
 

@@ -34,8 +34,8 @@ struct Tile {
           high = _mm256_add_epi16(high, _mm256_maddubs_epi16(quad, group[2 * i + 1]));
         }
         auto* sum = reinterpret_cast<__m256i*>(sums[r]);
-        sum[0] = _mm256_add_epi32(sum[0], _mm256_madd_epi16(low, ones));
-        sum[1] = _mm256_add_epi32(sum[1], _mm256_madd_epi16(high, ones));
+        _mm256_store_si256(sum, _mm256_add_epi32(_mm256_load_si256(sum), _mm256_madd_epi16(low, ones)));
+        _mm256_store_si256(sum + 1, _mm256_add_epi32(_mm256_load_si256(sum + 1), _mm256_madd_epi16(high, ones)));
       }
     }
     for (int r = 0; r < Rows; ++r) store(p, block, first + r, sums[r]);
