@@ -63,6 +63,8 @@ def require_ours(folder: Path, marker: str, kind: str) -> None:
         return
     if not folder.is_dir():
         raise ConvnmtError(f"{folder} is a file. Choose a new or empty folder.")
+    if folder.samefile(".") or os.path.ismount(folder):
+        raise ConvnmtError(f"{folder} is in use, and cannot be replaced whole. Choose a new folder inside it.")
     try:
         record = read_json(folder / marker)
         ours = {marker, *record["files"]} if record["kind"] == kind else set()

@@ -1,6 +1,7 @@
 """convnmt prepare: cleaning, the account, and held-out splits."""
 
 import json
+import tempfile
 from dataclasses import replace
 
 import numpy as np
@@ -114,6 +115,7 @@ def test_refusals_leave_everything_as_it_was(tmp_path):
         ).stderr
 
     assert "thesis.txt, which would be lost" in refusal(files, "full")
+    assert "a new folder inside it" in refusal(files, tempfile.gettempdir())  # where the command runs
     assert "no language code" in refusal(files, tgt="../x")
     assert "has 40 lines" in refusal([files[0], mine])
     assert "Bring more pairs" in refusal([mine, mine])

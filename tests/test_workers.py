@@ -8,6 +8,7 @@ import torch
 from helpers import TINY_BASE, TINY_FAST, command, convnmt, fairseq, lines_of, state_of, torchrun, write
 
 from convnmt_plugin import Translator
+from convnmt_plugin.training.recipe import Machine
 
 GLOO = "--cpu --num-workers 0 --distributed-backend gloo --ddp-backend legacy_ddp --user-dir convnmt_plugin".split()
 FAST = ["--arch", "conv_encoder_gru_fast", *TINY_FAST, "--optimizer", "convnmt_muon"]
@@ -64,6 +65,14 @@ def test_the_recipes_global_batch_is_fixed(workers):
     paper, modern = (batch_flags(Work(RECIPE, Namespace(setting=s)), workers) for s in ("paper", "modern"))
     assert int(paper[1]) * workers == 64
     assert int(modern[1]) * int(modern[3]) * workers == 32_768
+
+
+def test_the_flags_for_a_gpu_train_in_bf16_on_a_cpu(data, tmp_path):
+    flags = [*FAST, *Machine(gpus=1, bf16=True).flags(), "--criterion", "convnmt_cross_entropy", "--lr", "1e-2"]
+    fairseq("train", data, *flags, "--max-tokens", 200, "--max-update", 30, "--save-dir", tmp_path)
+    state = state_of(tmp_path / "checkpoint_best.pt")
+    assert state["model"]["decoder.net.W_d.weight"].dtype == torch.bfloat16
+    assert state["extra_state"]["val_loss"] < 5
 
 
 @pytest.mark.gpu
