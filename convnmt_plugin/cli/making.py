@@ -124,7 +124,8 @@ def _train(args: argparse.Namespace) -> None:
     if not outcome:
         return
     valid = outcome.scores["valid"]
-    for source, translation, reference in list(zip(valid.sources, valid.translations, valid.references))[:EXAMPLES]:
+    rows = list(zip(valid.sources, valid.translations, valid.references))
+    for source, translation, reference in rows[len(rows) // (2 * EXAMPLES) :: len(rows) // EXAMPLES + 1]:
         print(f"source:      {source}\ntranslation: {translation}\nexpected:    {reference}\n")
     named = {"Validation before fine-tuning": outcome.before, "Validation": valid, "Test": outcome.scores.get("test")}
     for name, scores in named.items():

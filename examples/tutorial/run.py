@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""The French-to-English example of the PyTorch tutorial on this paper, scored on sentences that it has not seen."""
+"""The French-to-English example of the PyTorch tutorial on this paper, scored on sentences that it has not seen.
+
+The tutorial takes only the first 1,000 pairs. That is too few for a held-out split: its sentences then hinge on words
+that training never saw.
+"""
 
 import argparse
 import re
@@ -40,17 +44,18 @@ def chosen_pairs(corpus: Path) -> list[tuple[str, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, nargs="?", help="eng-fra.txt, or a zip with it (default: download it)")
-    parser.add_argument("--pairs", type=int, default=1000, help="how many, from the start (default: 1000; 0 for all)")
-    parser.add_argument("--minutes", default="2")
+    parser.add_argument("--pairs", type=int, help="take the first so many (default: all; the tutorial takes 1000)")
+    parser.add_argument("--minutes", default="4")
     parser.add_argument("--out", type=Path, default=Path("runs/tutorial"))
     args = parser.parse_args()
 
-    pairs = chosen_pairs(args.corpus or fetch(ARCHIVE, args.out))[: args.pairs or None]
+    pairs = chosen_pairs(args.corpus or fetch(ARCHIVE, args.out))[: args.pairs]
     args.out.mkdir(parents=True, exist_ok=True)
     write_lines(args.out / "pairs.tsv", ["fr\ten", *map("\t".join, pairs)])
     run, held_out = args.out / "run", min(500, len(pairs) // 10)
     flags = ["--src", "fr", "--tgt", "en", "--train", args.out / "pairs.tsv", "--out", run, "--minutes", args.minutes]
     flags += ["--arch", "conv_encoder_gru", "--valid-size", held_out, "--test-size", held_out]
+    flags += ["--merges", 1500, "--", "--max-tokens", 400]
     if status := subprocess.call([sys.executable, "-m", "convnmt_plugin.cli", "train", *map(str, flags)]):
         sys.exit(status)
 
