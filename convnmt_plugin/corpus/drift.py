@@ -47,12 +47,18 @@ def find_drift(read: Callable[[], Iterable[Pair]], count: int) -> Drift | None:
     gains[0] = np.where(lacking < 0, lacking, np.minimum(lacking / 8, MOST_EVIDENCE / 10))
     alarms = []
     for shift, gain in gains.items():
-        total = np.concatenate([[0], np.cumsum(gain.clip(-MOST_EVIDENCE, MOST_EVIDENCE))])
+        total = _running(gain)
         rise = total - np.minimum.accumulate(total)
         if rise.max() > ALARM:
             end = int(np.argmax(rise > ALARM))
-            alarms.append((end, Drift(int(np.argmin(total[:end])), shift)))
+            # Once a shift is certain, it starts where it first beats no shift, however weak both are.
+            against_none = _running(evidence[SHIFTS.index(shift)] - evidence[0]) if shift else total
+            alarms.append((end, Drift(int(np.argmin(against_none[:end])), shift)))
     return min(alarms)[1] if alarms else None
+
+
+def _running(gain: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(gain.clip(-MOST_EVIDENCE, MOST_EVIDENCE))])
 
 
 def _sample(pairs: Iterable[Pair], count: int) -> list[tuple[list[str], list[str]]]:
