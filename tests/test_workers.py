@@ -71,7 +71,8 @@ def test_the_flags_for_a_gpu_train_in_bf16_on_a_cpu(data, tmp_path):
     flags = [*FAST, *Machine(gpus=1, bf16=True).flags(), "--criterion", "convnmt_cross_entropy", "--lr", "1e-2"]
     fairseq("train", data, *flags, "--max-tokens", 200, "--max-update", 30, "--save-dir", tmp_path)
     state = state_of(tmp_path / "checkpoint_best.pt")
-    assert state["model"]["decoder.net.W_d.weight"].dtype == torch.bfloat16
+    weight = state["model"]["decoder.net.W_d.weight"]  # fairseq saves it widened
+    assert torch.equal(weight, weight.bfloat16().float())
     assert state["extra_state"]["val_loss"] < 5
 
 
