@@ -9,7 +9,7 @@ from convnmt_plugin import __version__
 from convnmt_plugin.runtime.folder import Arrays, SavedModel, Shortlist
 from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Sentences
 
-PRUNE = 2.0
+PRUNE = 1.5
 """A prefix whose log-probability is so far behind the best one's is dropped."""
 
 

@@ -12,7 +12,7 @@ from convnmt_plugin.runtime.native import NativeSearch
 from convnmt_plugin.runtime.translator import ENGINE_SHARE
 from convnmt_plugin.text.pipeline import END
 
-BATCHES = (16, 32, 64, 128, 256)
+BATCHES = (8, 16, 32, 64, 128, 256)
 
 
 class Engine:
