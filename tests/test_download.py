@@ -11,7 +11,8 @@ from server import serving
 
 from convnmt_plugin import ConvnmtError
 
-CONTENT = gzip.compress(random.Random(0).randbytes(9000))
+# Without the time of day: the digest stands in test ids, on which pytest's workers must agree.
+CONTENT = gzip.compress(random.Random(0).randbytes(9000), mtime=0)
 
 
 @pytest.mark.parametrize("md5", [hashlib.md5(CONTENT).hexdigest(), None])
