@@ -27,9 +27,10 @@ class Decoded(NamedTuple):
 class OutputLayer(NamedTuple):
     weight: Tensor  # W_o [words, width]
     bias: Tensor  # b_o [words]
+    stands_for: Tensor | None = None  # [words]: in a sample, for how many of the vocabulary's words each one counts
 
-    def select(self, words: Tensor) -> OutputLayer:
-        return OutputLayer(self.weight.index_select(0, words), self.bias.index_select(0, words))
+    def select(self, words: Tensor, stands_for: Tensor | None = None) -> OutputLayer:
+        return OutputLayer(self.weight.index_select(0, words), self.bias.index_select(0, words), stands_for)
 
     def logits(self, features: Tensor) -> Tensor:
         return nn.functional.linear(features, self.weight, self.bias)

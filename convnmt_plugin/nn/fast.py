@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from convnmt_plugin.nn.attention import Attention
 from convnmt_plugin.nn.config import FastConfig, Vocabularies
 from convnmt_plugin.nn.contract import Decoded, Decoder, Encoder, Memory, OutputLayer, State
+from convnmt_plugin.nn.dropout import Dropout
 from convnmt_plugin.nn.embedding import positions, sinusoids
+from convnmt_plugin.nn.recurrence import attention_gru
 from convnmt_plugin.nn.towers import pre_norm_tower
 
 
@@ -28,7 +30,7 @@ class FastEncoder(Encoder):
         d, k = config.embed_dim, config.kernel_size
         self.pad = words.pad
         self.W = table
-        self.drop = nn.Dropout(config.dropout)
+        self.drop = Dropout(config.dropout)
         self.cnn_a = pre_norm_tower(d, config.cnn_a_layers, k, config.dropout)
         self.cnn_c = pre_norm_tower(d, config.cnn_c_layers, k, config.dropout)
 
@@ -50,24 +52,23 @@ class FastDecoder(Decoder):
         self.W_r = nn.Linear(hidden + 2 * d, d)
         self.norm = nn.LayerNorm(d)
         self.b_o = nn.Parameter(torch.zeros(words.target))
-        self.drop = nn.Dropout(config.dropout)
+        self.drop = Dropout(config.dropout)
 
     def initial_state(self, memory: Memory) -> State:
         real = (~memory.padding)[..., None].to(memory.values.dtype)
         return (torch.tanh(self.W_0((memory.values * (real / real.sum(1, keepdim=True))).sum(1))),)
 
     def forward(self, tokens: Tensor, memory: Memory, state: State) -> Decoded:
-        attend = Attention(memory, self.T.embedding_dim**-0.5)
-        (h,) = state
-        outputs, weights = [], []
-        for g in self.drop(self.T(tokens)).unbind(1):
-            d = self.W_d(torch.cat([h, g], dim=1))
-            c, a = attend(d)
-            h = self.gru(torch.cat([g, c], dim=1), h)
-            outputs.append(torch.cat([h, c, g], dim=1))
-            weights.append(a)
-        r = self.norm(torch.tanh(self.W_r(torch.stack(outputs, 1))))
-        return Decoded(self.drop(r), torch.cat(weights, 1), (h,))
+        """d_i = W_d [h_i; g_i];  c_i = attention(d_i);  h_{i+1} = GRU([g_i; c_i], h_i), with products regrouped."""
+        gru, d = self.gru, self.T.embedding_dim
+        query_h, query_g = self.W_d.weight.split([gru.hidden_size, d], 1)
+        gates_g, gates_c = gru.weight_ih.split(d, 1)
+        g = self.drop(self.T(tokens.T))
+        of_word = F.linear(g, torch.cat([query_g, gates_g]), torch.cat([self.W_d.bias, gru.bias_ih]))
+        from_state, state_bias = torch.cat([query_h, gru.weight_hh]), F.pad(gru.bias_hh, (d, 0))
+        h, c, a = attention_gru(of_word, state[0], memory, from_state, state_bias, gates_c)
+        r = self.norm(torch.tanh(self.W_r(torch.cat([h, c, g], dim=2))))
+        return Decoded(self.drop(r).transpose(0, 1), a.transpose(0, 1), (h[-1],))
 
     def output_layer(self) -> OutputLayer:
         return OutputLayer(self.T.weight, self.b_o)

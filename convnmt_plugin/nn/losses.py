@@ -18,27 +18,38 @@ def smoothed_cross_entropy(
     """The summed loss and negative log-likelihood of features [N, d] and targets [N], as fairseq defines them.
 
     The [N, words] logits never exist at once: each chunk's gradients are taken while it is still in the cache.
+    Of a sampled output layer, in which each target counts once, both sums over the vocabulary are unbiased estimates.
     """
-    learning = torch.is_grad_enabled()
-    return _Loss.apply(features.float(), output.weight.float(), output.bias.float(), targets, smoothing, learning)
+    weight, bias, learning = output.weight.float(), output.bias.float(), torch.is_grad_enabled()
+    counts = torch.ones_like(bias) if output.stands_for is None else output.stands_for
+    return _Loss.apply(features.float(), weight, bias + counts.log(), counts, targets, smoothing, learning)
+
+
+def sample_words(sure: Tensor, words: int, more: int) -> tuple[Tensor, Tensor]:
+    """The ids in `sure` and `more` of the other `words`, in order, and for how many words each of them stands."""
+    stands_for = torch.zeros(words, device=sure.device).index_fill_(0, sure, 1)
+    others = stands_for.eq(0).nonzero()[:, 0]
+    drawn = others[torch.randperm(len(others), device=sure.device)[:more]]
+    stands_for[drawn] = len(others) / max(1, len(drawn))
+    chosen = stands_for.nonzero()[:, 0]
+    return chosen, stands_for[chosen]
 
 
 class _Loss(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any, features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, smoothing: float, learning: bool
-    ) -> tuple[Tensor, Tensor]:
-        each_word = smoothing / (len(weight) - 1)
+    def forward(ctx: Any, *inputs: Any) -> tuple[Tensor, Tensor]:
+        features, weight, bias, counts, targets, smoothing, learning = inputs
+        each_word = smoothing / (round(counts.sum().item()) - 1)
         right_word = 1 - smoothing - each_word
-        nll, spread = features.new_zeros(()), features.new_zeros(())
+        nll, spread = features.new_zeros(()), len(targets) * counts @ counts.log()
         d_features, d_weight, d_bias = torch.zeros_like(features), torch.zeros_like(weight), torch.zeros_like(bias)
-        rows = max(128, LOGITS_AT_ONCE // len(weight))
+        rows = len(targets) + 1 if features.is_cuda else max(128, LOGITS_AT_ONCE // len(weight))
         for x, y, d_x in zip(features.split(rows), targets[:, None].split(rows), d_features.split(rows)):
             log_p = torch.log_softmax(torch.addmm(bias, x, weight.T), dim=1)
             nll -= log_p.gather(1, y).sum()
-            spread -= log_p.sum()
+            spread -= (log_p @ counts).sum()
             if learning:
-                d_logits = log_p.exp_().sub_(each_word).scatter_add_(1, y, x.new_full(y.shape, -right_word))
+                d_logits = log_p.exp_().sub_(counts, alpha=each_word).scatter_add_(1, y, x.new_full(y.shape, -right_word))
                 torch.mm(d_logits, weight, out=d_x)
                 d_weight.addmm_(d_logits.T, x)
                 d_bias += d_logits.sum(0)
@@ -48,4 +59,4 @@ class _Loss(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, d_loss: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(gradient * d_loss for gradient in ctx.saved_tensors), None, None, None)
+        return (*(gradient * d_loss for gradient in ctx.saved_tensors), None, None, None, None)

@@ -6,11 +6,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 NEWTON_SCHULZ_STEPS = 4
 ADAM_UPDATE_RMS = 0.2  # Muon's update is scaled to this, so that one rate serves both rules (Liu et al. 2025).
 ADAM_BETAS = (0.9, 0.98)
+FUSED = torch.__version__ >= "2.4"  # Earlier ones have no fused Adam for CPUs.
 
 
 def orthogonalize(matrix: Tensor) -> Tensor:
@@ -19,10 +21,15 @@ def orthogonalize(matrix: Tensor) -> Tensor:
         return orthogonalize(matrix.T).T
     a, b, c = NEWTON_SCHULZ
     x = matrix / (matrix.norm() + 1e-7)
-    for _ in range(NEWTON_SCHULZ_STEPS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+    # A step multiplies x by a polynomial of x x^T. So all steps can run on that smaller matrix, and x is touched once.
+    gram, total = x @ x.T, None
+    for left in reversed(range(NEWTON_SCHULZ_STEPS)):
+        factor = torch.addmm(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal().add_(a)
+        total = factor if total is None else factor @ total
+        if left:
+            gram = factor @ gram @ factor
+    return total @ x
 
 
 class Muon(torch.optim.Optimizer):
@@ -52,9 +59,7 @@ class Muon(torch.optim.Optimizer):
         state = self.state[parameter]
         if not state:
             state.update(steps=0, mean=torch.zeros_like(parameter), square=torch.zeros_like(parameter))
+        moments = [state["mean"]], [state["square"]], [], [torch.tensor(float(state["steps"]), device=parameter.device)]
+        options = {"beta1": ADAM_BETAS[0], "beta2": ADAM_BETAS[1], "lr": group["lr"], "weight_decay": 0, "eps": 1e-8}
+        adam([parameter], [gradient.contiguous()], *moments, fused=FUSED, amsgrad=False, maximize=False, **options)
         state["steps"] += 1
-        first, second = ADAM_BETAS
-        mean = state["mean"].lerp_(gradient, 1 - first)
-        square = state["square"].mul_(second).addcmul_(gradient, gradient, value=1 - second)
-        spread = (square / (1 - second ** state["steps"])).sqrt_().add_(1e-8)
-        parameter.addcdiv_(mean, spread, value=-group["lr"] / (1 - first ** state["steps"]))

@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from convnmt_plugin.nn.config import ModelConfig
 from convnmt_plugin.nn.convolution import Convolution, ScaledGradient, StoredLarger
+from convnmt_plugin.nn.dropout import Dropout
 
 
 class Layer(nn.Module):
@@ -28,7 +29,7 @@ class PreNormLayer(Layer):
     def __init__(self, d: int, k: int, dropout: float) -> None:
         super().__init__(Convolution(d, k))
         self.norm = nn.LayerNorm(d)
-        self.drop = nn.Dropout(dropout)
+        self.drop = Dropout(dropout)
 
     def forward(self, u: Tensor, padding: Tensor) -> Tensor:
         return u + self.drop(F.gelu(self.conv(self.norm(u), padding)))

@@ -37,11 +37,12 @@ class DecoderAdapter(FairseqIncrementalDecoder):
         encoder_out: Memory,
         words: Tensor | None = None,
         features_only: bool = False,
+        stands_for: Tensor | None = None,
         **inputs: Any,
     ) -> tuple[Tensor, dict[str, Any]]:
         """Logits over `words`, or over all words. With `features_only` the output layer is left to the caller."""
         features, extra = self.extract_features(prev_output_tokens, encoder_out, **inputs)
-        output = self.net.output_layer() if words is None else self.net.output_layer().select(words)
+        output = self.net.output_layer() if words is None else self.net.output_layer().select(words, stands_for)
         if features_only:
             return features, {**extra, "output_layer": output}
         return output.logits(features), extra

@@ -20,7 +20,8 @@ class ChunkedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
     def forward(self, model: Any, sample: Dict[str, Any], reduce: bool = True) -> Tuple[Tensor, int, Dict[str, Any]]:
         target = sample["target"]
         needs_logits = self.report_accuracy or self.ignore_prefix_size or not reduce
-        if target.is_cuda or needs_logits or not isinstance(model.decoder, DecoderAdapter):
+        is_sampled = "stands_for" in sample["net_input"]
+        if not is_sampled and (target.is_cuda or needs_logits or not isinstance(model.decoder, DecoderAdapter)):
             return super().forward(model, sample, reduce)
         features, extra = model(**sample["net_input"], features_only=True)
         real = target.ne(self.padding_idx)

@@ -13,7 +13,9 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor
 
 from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.nn.losses import sample_words
 from convnmt_plugin.registry.adapters import DecoderAdapter
+from convnmt_plugin.registry.criterion import ChunkedCrossEntropy
 from convnmt_plugin.registry.ensembles import Penalized, Selected
 from convnmt_plugin.registry.lexicon import WIDTH, lexicon_of
 
@@ -27,6 +29,9 @@ class TaskConfig(TranslationConfig):
     )
     common_words: int = field(default=500, metadata={"help": "commonest target words that are always selected"})
     aligned_words: int = field(default=WIDTH, metadata={"help": "target words selected for each source word"})
+    sampled_words: int = field(
+        default=0, metadata={"help": "train on the selected words and so many random ones, which stand for the rest"}
+    )
     word_penalty: float = field(default=0.0, metadata={"help": "added to each word's log-probability in search"})
     unk_offset: int = field(default=0, metadata={"help": "--replace-unk takes the word so far after the attended one"})
 
@@ -34,8 +39,8 @@ class TaskConfig(TranslationConfig):
 @register_task("convnmt_translation", dataclass=TaskConfig)
 class ConvnmtTask(TranslationTask):
     def __init__(self, cfg: TaskConfig, src_dict: Any, tgt_dict: Any) -> None:
-        if cfg.common_words < 0 or not 0 <= cfg.aligned_words <= WIDTH:
-            raise ConvnmtError(f"--common-words must be at least 0, and --aligned-words from 0 to {WIDTH}.")
+        if min(cfg.common_words, cfg.sampled_words) < 0 or not 0 <= cfg.aligned_words <= WIDTH:
+            raise ConvnmtError(f"--common-words and --sampled-words must be at least 0, --aligned-words 0 to {WIDTH}.")
         super().__init__(cfg, src_dict, tgt_dict)
         self._selection: Dict[torch.device, Tuple[Tensor, Tensor]] = {}
 
@@ -55,17 +60,25 @@ class ConvnmtTask(TranslationTask):
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         model = super().build_model(cfg, from_checkpoint)
-        if self.cfg.select_vocabulary and not isinstance(model.decoder, DecoderAdapter):
-            raise ConvnmtError("--select-vocabulary works only with convnmt's architectures.")
+        if (self.cfg.select_vocabulary or self.cfg.sampled_words) and not isinstance(model.decoder, DecoderAdapter):
+            raise ConvnmtError("--select-vocabulary and --sampled-words work only with convnmt's architectures.")
         return model
+
+    def build_criterion(self, cfg: Any) -> Any:
+        criterion = super().build_criterion(cfg)
+        if self.cfg.sampled_words and not isinstance(criterion, ChunkedCrossEntropy):
+            raise ConvnmtError("--sampled-words needs --criterion convnmt_cross_entropy, which corrects for them.")
+        return criterion
 
     def train_step(self, sample: Sample, *arguments: Any, **options: Any) -> Any:
         """A batch shares one selection, which holds its references. Validation always scores every word."""
-        if self.cfg.select_vocabulary:
+        if self.cfg.select_vocabulary or self.cfg.sampled_words:
             selected = self.candidates(sample["net_input"]["src_tokens"])
-            words, places = torch.unique(torch.cat([sample["target"], selected], dim=1), return_inverse=True)
-            target = places[:, : sample["target"].size(1)].contiguous()
-            sample = {**sample, "target": target, "net_input": {**sample["net_input"], "words": words}}
+            sure = torch.cat([sample["target"], selected], dim=1).flatten()
+            words, stands_for = sample_words(sure, len(self.tgt_dict), self.cfg.sampled_words)
+            inputs = {"words": words, "stands_for": stands_for} if self.cfg.sampled_words else {"words": words}
+            target = torch.searchsorted(words, sample["target"])
+            sample = {**sample, "target": target, "net_input": {**sample["net_input"], **inputs}}
         return super().train_step(sample, *arguments, **options)
 
     def build_generator(self, models: List[Any], args: Any, *arguments: Any, **options: Any) -> Any:
