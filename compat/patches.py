@@ -31,6 +31,13 @@ NUMPY = "numpy 2 removed this spelling"
 HYDRA = "hydra 1.3 warns of, or removed, this call"
 
 PATCHES = [
+    *(
+        Patch("writing each id into a tensor was most of the binarizer's time", "fairseq/data/dictionary.py", *change)
+        for change in [
+            (r"torch.IntTensor(\(nwords \+ 1 if append_eos else nwords\))", r"[0] * \1"),
+            (r"(ids\[nwords\] = self.eos_index\n +return) ids", r"\1 torch.IntTensor(ids)"),
+        ]
+    ),
     Patch(FACTORIES, "fairseq/dataclass/configs.py", INSTANCE, FACTORY, 11),
     Patch(FACTORIES, TRANSFORMER, INSTANCE, FACTORY, 2),
     Patch(FACTORIES, TRANSFORMER, r"default=QuantNoiseConfig\(\)", "default_factory=QuantNoiseConfig"),

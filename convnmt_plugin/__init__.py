@@ -7,13 +7,20 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["ConvnmtError", "Translator"]
+__all__ = ["Alignment", "Alternative", "ConvnmtError", "PairScore", "SentenceEncoder", "Translator"]
 
 if TYPE_CHECKING:
     from convnmt_plugin.errors import ConvnmtError
+    from convnmt_plugin.runtime.results import Alignment, Alternative, PairScore
+    from convnmt_plugin.runtime.sentence_encoder import SentenceEncoder
     from convnmt_plugin.runtime.translator import Translator
 
-_HOMES = {"ConvnmtError": "errors", "Translator": "runtime.translator"}
+_HOMES = {
+    **dict.fromkeys(["Alignment", "Alternative", "PairScore"], "runtime.results"),
+    "ConvnmtError": "errors",
+    "SentenceEncoder": "runtime.sentence_encoder",
+    "Translator": "runtime.translator",
+}
 
 
 def __getattr__(name: str) -> Any:

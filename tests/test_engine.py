@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from convnmt_plugin import ConvnmtError, Translator
 from convnmt_plugin.runtime.folder import FAST, SavedModel, Shortlist, load_model, save_model
-from convnmt_plugin.runtime.native import NativeSearch, engine
+from convnmt_plugin.runtime.native import NativeSearch, embedder, engine
 from convnmt_plugin.text.pipeline import SPECIALS, TextSettings
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 
@@ -171,3 +171,77 @@ def test_a_damaged_folder_gets_an_error_that_names_it(sound, data):
     spoil(data.draw, shutil.copytree(sound, folder))
     with pytest.raises(ConvnmtError, match="damaged"):
         Translator.load(folder).translate("w4 w39")
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("size", SIZES[:3])
+def test_forcing_and_alternatives_are_fairseqs(size):
+    from convnmt_plugin.runtime.fairseq_search import FairseqSearch
+
+    saved, sources = random_model(*size), sentences(size[3], 6)
+    ours, theirs = NativeSearch(saved, **EXACT), FairseqSearch(saved)
+    for mine, its in zip(ours.force(sources, sources[::-1], True), theirs.force(sources, sources[::-1], True)):
+        np.testing.assert_allclose(mine.scores, its.scores, atol=1e-3)
+        np.testing.assert_allclose(mine.attention, its.attention, atol=1e-3)
+    for source in sources:
+        mine, its = ours.alternatives(source, 2, 4), theirs.alternatives(source, 2, 4)
+        assert mine == [(words, pytest.approx(score, abs=1e-3)) for words, score in its]
+
+
+def test_forcing_scores_every_word_and_checks_its_tokens():
+    saved, sources = random_model(*SIZES[2]), sentences(130, 6)
+    listed, whole = (NativeSearch(saved, shortlist=shortlist) for shortlist in (True, False))
+    np.testing.assert_equal(listed.force(sources, sources, False), whole.force(sources, sources, False))
+    assert listed.alternatives(sources[0], 3, 5)[0][0] == listed.translate(sources[:1], 3)[0]
+    with pytest.raises(ValueError, match="not in the vocabulary"):
+        listed.force([[2]], [[130]], False)
+
+
+def random_towers(d=37, a=5, c=18, k=5, words=30):
+    settings = {"embed_dim": d, "cnn_a_dim": a, "cnn_c_dim": c, "kernel_size": k, "cnn_a_layers": 1, "cnn_c_layers": 2}
+    layers = {"W_c": (d, c), "cnn_a.enter": (a, d), "cnn_c.enter": (c, d), "cnn_a.leave": (a,), "cnn_c.leave": (c,)}
+    for name, width in (("cnn_a.layers.0", a), ("cnn_c.layers.0", c), ("cnn_c.layers.1", c)):
+        layers |= {f"{name}.conv": (width, k * width), f"{name}.norm": (width,)}
+    shapes = {"W.weight": (words, d), "b": (words,), "w_a.weight": (1, a)}
+    for name, shape in layers.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    chance = np.random.default_rng(0)
+    return {name: chance.normal(0, 0.4, shape).astype(np.float32) for name, shape in shapes.items()}, settings
+
+
+def embedded(model, texts):
+    vectors = np.empty((len(texts), 37), np.float32)
+    model.embed(texts, vectors)
+    return vectors
+
+
+TEXTS = [np.random.default_rng(size).integers(2, 30, size).tolist() for size in (1, 0, 2, 17, 512, 513, 1500)]
+
+
+@pytest.mark.torch
+def test_sentence_vectors_are_pytorchs():
+    from convnmt_plugin.runtime.encoder_folder import SavedEncoder
+    from convnmt_plugin.runtime.torch_embedder import TorchEmbedder
+
+    weights, settings = random_towers()
+    expected = embedded(TorchEmbedder(SavedEncoder("", settings, None, range(30), weights)), TEXTS)
+    np.testing.assert_allclose(embedded(embedder(weights, settings, int8=False), TEXTS), expected, atol=1e-4)
+    np.testing.assert_allclose(embedded(embedder(weights, settings), TEXTS), expected, atol=0.05)
+
+
+def test_sentence_vectors_depend_on_neither_kernels_nor_order():
+    portable = embedder(*random_towers(), kernels="portable")
+    alone = np.concatenate([embedded(portable, [text]) for text in TEXTS])
+    for kernels in engine().kernels():
+        np.testing.assert_equal(embedded(embedder(*random_towers(), kernels=kernels), TEXTS[::-1])[::-1], alone)
+    with pytest.raises(ValueError, match="not in the vocabulary"):
+        embedded(portable, [[30]])
+
+
+@given(st.data())
+def test_damaged_towers_are_refused(data):
+    weights, settings = random_towers()
+    name = data.draw(st.sampled_from(sorted(weights)))
+    weights[name] = data.draw(st.sampled_from([reshaped(data.draw, weights[name]).copy(), weights[name] * np.inf]))
+    with pytest.raises(ValueError, match=r"shape|matrix|finite"):
+        embedder(weights, settings)

@@ -12,6 +12,7 @@ from convnmt_plugin.nn import losses
 from convnmt_plugin.nn.builder import build, hidden_matrices
 from convnmt_plugin.nn.config import PRESETS, ModelConfig, Vocabularies
 from convnmt_plugin.nn.contract import OutputLayer
+from convnmt_plugin.nn.dropout import Dropout
 from convnmt_plugin.nn.muon import Muon
 
 X, Y = [5, 9, 4, 17, 8, 11, 2], [2, 7, 13, 6]
@@ -189,3 +190,44 @@ def test_embeddings_and_the_output_layer_are_no_hidden_matrices():
 def test_a_bad_setting_names_its_flag(changes):
     with pytest.raises(ConvnmtError, match=next(iter(changes)).replace("_", "-")):
         tiny_model(**changes)
+
+
+def test_the_fused_recurrence_has_the_plain_loops_results_and_gradients():
+    model = tiny_model("conv_encoder_gru_fast").double()
+    net, source, previous = model.decoder.net, torch.tensor([[1, 5, 6, 2], [7, 8, 9, 2]]), torch.tensor([[2, 4, 5]] * 2)
+
+    def plain(memory):
+        (h,), outputs = net.initial_state(memory), []
+        for g in net.T(previous).unbind(1):
+            scores = (memory.keys @ net.W_d(torch.cat([h, g], 1))[..., None])[..., 0] / g.size(1) ** 0.5
+            c = (scores.masked_fill(memory.padding, -torch.inf).softmax(1)[..., None] * memory.values).sum(1)
+            h = net.gru(torch.cat([g, c], 1), h)
+            outputs.append(net.norm(torch.tanh(net.W_r(torch.cat([h, c, g], 1)))))
+        return torch.stack(outputs, 1)
+
+    found = []
+    for decode in (plain, lambda memory: net(previous, memory, net.initial_state(memory)).features):
+        features = decode(model.encoder(source))
+        found.append([features, *torch.autograd.grad(features.sin().sum(), model.parameters(), allow_unused=True)])
+    torch.testing.assert_close(*found)
+
+
+def test_a_sampled_softmax_estimates_the_whole_one():
+    torch.manual_seed(0)
+    features, targets = torch.randn(30, 8, requires_grad=True), torch.randint(50, (30,))
+    output = OutputLayer(torch.randn(400, 8) / 4, torch.randn(400) / 4)
+
+    def measured(layer, places):
+        loss = losses.smoothed_cross_entropy(features, layer, places, 0.1)[0]
+        return torch.cat([loss[None] / 30, torch.autograd.grad(loss, features)[0].flatten()])
+
+    samples = [losses.sample_words(targets, 400, 100) for _ in range(100)]
+    found = torch.stack([measured(output.select(*each), torch.searchsorted(each[0], targets)) for each in samples])
+    torch.testing.assert_close(found.mean(0), measured(output, targets), atol=0.02, rtol=0)
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = Dropout(0.3)(torch.ones(4, 50_001))
+    assert dropped.eq(0).float().mean(1).tolist() == pytest.approx([0.3] * 4, abs=0.01)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.01)

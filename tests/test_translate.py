@@ -47,7 +47,9 @@ def test_shapes_of_input(translator, sources):
 def test_any_text_gives_one_line_alone_as_in_a_batch(translator, lines):
     together = translator.translate(lines)
     assert together == [translator.translate(line) for line in lines]
-    assert not any(mark in line for line in together for mark in ("\n", "@@", "<unk>", "&apos;"))
+    assert not any(
+        mark in new and mark not in old for old, new in zip(lines, together) for mark in ("\n", "@@", "<unk>")
+    )
 
 
 def test_results_are_the_same_for_any_threads_and_order(model, translator, corpus):

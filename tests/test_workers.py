@@ -8,7 +8,7 @@ import torch
 from helpers import TINY_BASE, TINY_FAST, command, convnmt, fairseq, lines_of, state_of, torchrun, write
 
 from convnmt_plugin import Translator
-from convnmt_plugin.training.recipe import Machine
+from convnmt_plugin.training.choices import Machine
 
 GLOO = "--cpu --num-workers 0 --distributed-backend gloo --ddp-backend legacy_ddp --user-dir convnmt_plugin".split()
 FAST = ["--arch", "conv_encoder_gru_fast", *TINY_FAST, "--optimizer", "convnmt_muon"]

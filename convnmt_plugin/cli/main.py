@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from convnmt_plugin import __version__
-from convnmt_plugin.cli import making, using
+from convnmt_plugin.cli import embedding, judging, making, translating
 from convnmt_plugin.errors import ConvnmtError
 
 
@@ -28,11 +28,11 @@ class Messages(logging.Handler):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="convnmt", description="Train a translator on parallel text, and use it.")
+    parser = argparse.ArgumentParser(prog="convnmt", description="Translators and sentence vectors, fast on a CPU.")
     parser.add_argument("--version", action="version", version=f"convnmt {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    making.add_commands(commands)
-    using.add_commands(commands)
+    for group in (translating, making, judging, embedding):
+        group.add_commands(commands)
     user_dir = commands.add_parser("user-dir", help="print the path for fairseq's --user-dir")
     user_dir.set_defaults(run=lambda args: print(Path(__file__).resolve().parents[1]))
     return parser

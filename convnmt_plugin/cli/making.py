@@ -9,8 +9,10 @@ from typing import Any
 from convnmt_plugin.cli.bars import Bar
 from convnmt_plugin.cli.options import add_reading, add_threads, at_least, language, reading_of
 from convnmt_plugin.corpus.cleaning import Rules
+from convnmt_plugin.errors import ConvnmtError
 
 CORPUS = "two line-parallel files, or a file, folder or archive that holds both sides; may be repeated"
+TEACHER = "a translator to distil; or with --task embed a sentence-transformers model, for files of single sentences"
 EXAMPLES = 3
 
 
@@ -22,14 +24,15 @@ def add_commands(commands: Any) -> None:
 
     parser = commands.add_parser(
         "train",
-        help="make a translator of a corpus",
+        help="make a translator, or a sentence encoder, of a corpus",
         epilog="Flags after -- go to fairseq-train. The same command again resumes.",
     )
-    _add_data(parser)
-    parser.add_argument("--minutes", type=at_least(0.01, float), default=10.0, help="the whole budget (default: 10)")
-    parser.add_argument("--arch", help="default: conv_encoder_gru_fast")
+    _add_data(parser, needs_languages=False)
+    parser.add_argument("--task", choices=["translate", "embed"], default="translate", help="default: translate")
+    parser.add_argument("--minutes", type=at_least(0.01, float), help="the whole budget (default: by the corpus)")
+    parser.add_argument("--arch", help="default: conv_encoder_gru_fast, or conv_sentence_encoder")
     parser.add_argument("--from", dest="parent", type=Path, metavar="MODEL", help="fine-tune this model folder")
-    parser.add_argument("--teacher", type=Path, metavar="MODEL", help="learn this model's translations of the sources")
+    parser.add_argument("--teacher", type=Path, metavar="MODEL", help=TEACHER)
     add_threads(parser)
     parser.set_defaults(run=_train)
 
@@ -55,9 +58,11 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(run=_dictionary)
 
 
-def _add_data(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--src", type=language, required=True, help="the language to translate from, such as en")
-    parser.add_argument("--tgt", type=language, required=True, help="the language to translate into")
+def _add_data(parser: argparse.ArgumentParser, needs_languages: bool = True) -> None:
+    parser.add_argument(
+        "--src", type=language, required=needs_languages, help="the language to translate from, such as en"
+    )
+    parser.add_argument("--tgt", type=language, required=needs_languages, help="the language to translate into")
     corpus: dict[str, Any] = {"type": Path, "nargs": "+", "action": "append", "default": [], "metavar": "FILE"}
     parser.add_argument("--train", required=True, help=CORPUS, **corpus)
     parser.add_argument("--valid", help="likewise; default: hold some training pairs out", **corpus)
@@ -66,7 +71,7 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--valid-size", type=at_least(1), metavar="N", help="pairs to hold out (default: 5%%, to 1000)")
     parser.add_argument("--test-size", type=at_least(0), default=0, metavar="N", help="pairs to hold out for a test")
     parser.add_argument("--seed", type=at_least(0), default=1, help="of the held-out splits")
-    parser.add_argument("--merges", type=at_least(0), metavar="N", help="BPE merges (default: by the corpus, to 6000)")
+    parser.add_argument("--merges", type=at_least(0), metavar="N", help="BPE merges (default: by corpus and budget)")
     add_reading(parser)
     rules = parser.add_argument_group("cleaning of the training pairs")
     rules.add_argument("--keep-empty", action="store_true", help="keep pairs with an empty side")
@@ -93,7 +98,9 @@ def _data_options(args: argparse.Namespace) -> Any:
 
     rules = Rules(**{each.name: getattr(args, each.name) for each in fields(Rules)})
     sizes = args.valid_size, args.test_size, args.seed, args.merges
-    return DataOptions(reading_of(args, args.src, args.tgt), args.train, args.valid, args.test, rules, *sizes)
+    return DataOptions(
+        reading_of(args, args.src or "first", args.tgt or "second"), args.train, args.valid, args.test, rules, *sizes
+    )
 
 
 def _prepare(args: argparse.Namespace) -> None:
@@ -107,8 +114,18 @@ def _prepare(args: argparse.Namespace) -> None:
 
 
 def _train(args: argparse.Namespace) -> None:
+    if args.task == "embed" and args.teacher:
+        if args.src or args.tgt or args.test or args.test_size:
+            raise ConvnmtError(
+                "With a teacher, --task embed reads single sentences. Leave out --src, --tgt and --test."
+            )
+    elif not (args.src and args.tgt):
+        also = ", or --teacher for single sentences" if args.task == "embed" else ""
+        raise ConvnmtError(f"Name the two sides of the pairs with --src and --tgt{also}.")
+    from convnmt_plugin.training.driver import TrainOptions
+    from convnmt_plugin.training.embedding.train import train_encoder
     from convnmt_plugin.training.progress import read_notes
-    from convnmt_plugin.training.train import TrainOptions, train
+    from convnmt_plugin.training.train import train
 
     def watch() -> None:
         notes = [note for note in read_notes(args.out, last_bytes=1000) if "loss" in note and note["spent"]]
@@ -120,9 +137,19 @@ def _train(args: argparse.Namespace) -> None:
 
     options = TrainOptions(args.minutes, args.arch, args.parent, args.teacher, args.threads, args.fairseq_flags)
     with Bar() as bar:
-        outcome = train(_data_options(args), options, args.out, args.started, watch)
-    if not outcome:
-        return
+        job, show = (train_encoder, _show_encoder) if args.task == "embed" else (train, _show_translator)
+        outcome = job(_data_options(args), options, args.out, args.started, watch)
+    if outcome:
+        show(outcome)
+
+
+def _show_encoder(outcome: Any) -> None:
+    for name, score in outcome.scores.items():
+        print(f"{name}: {score:.3f}")
+    print(f"Model: {outcome.model}")
+
+
+def _show_translator(outcome: Any) -> None:
     valid = outcome.scores["valid"]
     rows = list(zip(valid.sources, valid.translations, valid.references))
     for source, translation, reference in rows[len(rows) // (2 * EXAMPLES) :: len(rows) // EXAMPLES + 1]:
@@ -135,13 +162,10 @@ def _train(args: argparse.Namespace) -> None:
 
 
 def _export(args: argparse.Namespace) -> None:
-    from convnmt_plugin.runtime.folder import save_model
-    from convnmt_plugin.training.export import OwnText, model_of
+    from convnmt_plugin.training.export import OwnText, export
 
     own = OwnText(**{each.name: getattr(args, each.name) for each in fields(OwnText)})
-    model = model_of(args.checkpoints, args.data, own)
-    model.sides()  # refuses a subword file that cannot be read
-    save_model(model, args.out, args.int8)
+    export(args.checkpoints, args.data, own, args.out, args.int8)
     print(f"Model: {args.out}")
 
 

@@ -4,6 +4,7 @@ import argparse
 import math
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from convnmt_plugin.corpus.pairs import Reading
@@ -43,16 +44,39 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=at_least(1), metavar="N", help="default: as many as this process may use")
 
 
+def add_translator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, help="a model folder (default: the bundled one, French to English)")
+    add_threads(parser)
+    parser.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
+    parser.add_argument("--exact", action="store_true", help="no int8, shortlist or pruning; several times slower")
+
+
+def translator_of(args: argparse.Namespace, **more: Any) -> Any:
+    from convnmt_plugin.runtime.translator import Translator
+
+    options = {"path": args.model, "threads": args.threads, "device": args.device, "exact": args.exact}
+    return Translator.load(**options | more)
+
+
+def add_beam(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--beam", type=at_least(1), default=5, metavar="K", help="default: 5")
+
+
 def add_encoding(parser: Any) -> None:
     parser.add_argument("--encoding", help="of the input, if it is not found by itself; such as cp1250")
 
 
-def add_reading(parser: argparse.ArgumentParser) -> None:
+def add_table(parser: argparse.ArgumentParser) -> Any:
     group = parser.add_argument_group("when a file leaves it open")
     add_encoding(group)
-    group.add_argument("--columns", type=_columns, metavar="SOURCE,TARGET", help="a table's columns, by name or number")
     group.add_argument("--delimiter", type=_delimiter, help="between a table's cells: one character, or tab")
     group.add_argument("--quotes", choices=["yes", "no"], help="whether quotes enclose cells, or are only text")
+    return group
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    group = add_table(parser)
+    group.add_argument("--columns", type=_columns, metavar="SOURCE,TARGET", help="a table's columns, by name or number")
 
 
 def reading_of(args: argparse.Namespace, src: str, tgt: str) -> Reading:

@@ -67,7 +67,7 @@ def named_columns(labels: list[str], name: str, reading: Reading) -> tuple[int, 
 
 def _numbered_columns(head: list[Row], name: str, reading: Reading) -> tuple[int, int] | None:
     if not reading.columns:
-        return None
+        return (0, 1) if reading.in_order and any(len(cells) > 1 for _, cells in head) else None
     width = max(len(cells) for _, cells in head)
     first, second = (int(column) - 1 if column.isdecimal() else width for column in reading.columns)
     if max(first, second) >= width:

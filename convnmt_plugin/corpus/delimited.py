@@ -18,6 +18,10 @@ STRAY_CR = "\x1f"  # The csv module would end a row at a CR, so this other blank
 
 
 def read_delimited(source: Source, reading: Reading) -> Iterator[Pair]:
+    return pairs_of_rows(read_rows(source, reading), source.name, reading)
+
+
+def read_rows(source: Source, reading: Reading) -> Iterator[Row]:
     csv.field_size_limit(max(LONGEST_LINE, csv.field_size_limit()))
     head = list(islice(source.lines(reading.encoding), HEAD))
     declared = re.fullmatch("sep=(.)", head[0]) if head else None  # Excel's
@@ -28,7 +32,7 @@ def read_delimited(source: Source, reading: Reading) -> Iterator[Pair]:
     if quotes is None:
         quotes = delimiter != "\t" or _is_quoted(source.lines(reading.encoding))
     rows = _rows(source.lines(reading.encoding), source.name, delimiter, quotes)
-    yield from pairs_of_rows(islice(rows, 1 if declared else 0, None), source.name, reading)
+    yield from islice(rows, 1 if declared else 0, None)
 
 
 def _rows(lines: Iterator[str], name: str, delimiter: str, quotes: bool) -> Iterator[Row]:

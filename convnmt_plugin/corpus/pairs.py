@@ -35,6 +35,7 @@ class Reading:
     columns: tuple[str, str] | None = None
     delimiter: str | None = None
     quotes: bool | None = None
+    in_order: bool = False  # Without a header, the source is the first column: terms are too short to tell by.
 
 
 class NotThisCorpus(ConvnmtError):

@@ -29,7 +29,6 @@ class TowerConfig:
     """The settings that all our models have."""
 
     embed_dim: int = option(256, "width of embeddings, keys and values", least=1)
-    hidden_dim: int = option(256, "width of the decoder's state", least=1)
     cnn_a_layers: int = option(3, "layers of CNN-a, which gives the attention keys", least=1)
     cnn_c_layers: int = option(3, "layers of CNN-c, which gives the attention values", least=1)
     kernel_size: int = option(3, "tokens under each convolution; odd", least=1)
@@ -49,7 +48,12 @@ class TowerConfig:
 
 
 @dataclass(frozen=True)
-class ModelConfig(TowerConfig):
+class TranslatorConfig(TowerConfig):
+    hidden_dim: int = option(256, "width of the decoder's state", least=1)
+
+
+@dataclass(frozen=True)
+class ModelConfig(TranslatorConfig):
     """`conv_encoder_gru`. The defaults are the base architecture; the rest reaches the paper's models."""
 
     encoder_type: str = option("conv", "conv, conv_one_tower, pooling, lstm, bilstm, or one that you registered")
@@ -74,8 +78,16 @@ class ModelConfig(TowerConfig):
 
 
 @dataclass(frozen=True)
-class FastConfig(TowerConfig):
+class FastConfig(TranslatorConfig):
     """`conv_encoder_gru_fast`."""
+
+
+@dataclass(frozen=True)
+class PoolingConfig(TowerConfig):
+    """`conv_sentence_encoder`."""
+
+    cnn_a_dim: int = option(48, "channels of CNN-a", least=1)
+    cnn_c_dim: int = option(128, "channels of CNN-c", least=1)
 
 
 _PAPER = ModelConfig(
@@ -97,4 +109,11 @@ PRESETS: dict[str, TowerConfig] = {
     "conv_encoder_gru_wmt_en_ro": replace(_WMT, cnn_a_layers=8, cnn_c_layers=4),
     "conv_encoder_gru_wmt_en_de": replace(_WMT, cnn_a_layers=15, cnn_c_layers=5, decoder_layers=2, rnn_layers=2),
     "conv_encoder_gru_wmt_en_fr": replace(_WMT, cnn_a_layers=20, cnn_c_layers=5, decoder_layers=2, rnn_layers=2),
+}
+
+ENCODER_PRESETS: dict[str, PoolingConfig] = {
+    "conv_sentence_encoder": PoolingConfig(embed_dim=256, cnn_a_layers=1, cnn_c_layers=2, dropout=0.0),
+    "conv_sentence_encoder_large": PoolingConfig(
+        embed_dim=384, cnn_a_dim=64, cnn_a_layers=2, cnn_c_dim=256, cnn_c_layers=3, dropout=0.0
+    ),
 }

@@ -1,4 +1,4 @@
-"""The output layer and its loss in one pass."""
+"""The losses. That of translation runs the output layer in the same pass."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from torch import Tensor
 from convnmt_plugin.nn.contract import OutputLayer
 
 LOGITS_AT_ONCE = 1 << 20  # 4 MB, which stays in a CPU's cache
+RANKING_SCALE, RANKING_MARGIN = 20.0, 0.2
 
 
 def smoothed_cross_entropy(
@@ -49,7 +50,9 @@ class _Loss(torch.autograd.Function):
             nll -= log_p.gather(1, y).sum()
             spread -= (log_p @ counts).sum()
             if learning:
-                d_logits = log_p.exp_().sub_(counts, alpha=each_word).scatter_add_(1, y, x.new_full(y.shape, -right_word))
+                d_logits = (
+                    log_p.exp_().sub_(counts, alpha=each_word).scatter_add_(1, y, x.new_full(y.shape, -right_word))
+                )
                 torch.mm(d_logits, weight, out=d_x)
                 d_weight.addmm_(d_logits.T, x)
                 d_bias += d_logits.sum(0)
@@ -60,3 +63,15 @@ class _Loss(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, d_loss: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         return (*(gradient * d_loss for gradient in ctx.saved_tensors), None, None, None, None)
+
+
+def distillation_loss(student: Tensor, teacher: Tensor) -> Tensor:
+    """Of unit vectors [B, d], summed over sentences."""
+    return (1 - (student * teacher).sum(1)).sum()
+
+
+def ranking_loss(first: Tensor, second: Tensor) -> Tensor:
+    """Each unit vector must find its partner among the batch's, in both directions, by a margin (Yang et al. 2019)."""
+    partners = torch.arange(len(first), device=first.device)
+    scores = RANKING_SCALE * (first @ second.T - RANKING_MARGIN * torch.eye(len(first), device=first.device))
+    return sum(torch.nn.functional.cross_entropy(each, partners, reduction="sum") for each in (scores, scores.T)) / 2

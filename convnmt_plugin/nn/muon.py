@@ -51,9 +51,9 @@ class Muon(torch.optim.Optimizer):
         if not state:
             state["mean"] = torch.zeros_like(parameter)
         mean = state["mean"].lerp_(gradient, 1 - group["momentum"])
-        update = orthogonalize(gradient.lerp(mean, group["momentum"]))
+        update = orthogonalize(gradient.lerp(mean, group["momentum"]).flatten(0, -2))
         parameter.mul_(1 - group["lr"] * group["weight_decay"])
-        parameter.add_(update, alpha=-group["lr"] * ADAM_UPDATE_RMS * max(parameter.shape) ** 0.5)
+        parameter.add_(update.reshape(parameter.shape), alpha=-group["lr"] * ADAM_UPDATE_RMS * max(update.shape) ** 0.5)
 
     def _adam(self, parameter: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
         state = self.state[parameter]

@@ -60,5 +60,7 @@ def tanh_tower(config: ModelConfig, depth: int, channels: int) -> Tower:
     return Tower(nn.Linear(d, channels), layers, nn.Linear(channels, d))
 
 
-def pre_norm_tower(d: int, depth: int, k: int, dropout: float) -> Tower:
-    return Tower(nn.Identity(), [PreNormLayer(d, k, dropout) for _ in range(depth)], nn.LayerNorm(d))
+def pre_norm_tower(d: int, depth: int, k: int, dropout: float, inputs: int = 0) -> Tower:
+    """Given the width of its `inputs`, it starts with a linear map."""
+    enter = nn.Linear(inputs, d) if inputs else nn.Identity()
+    return Tower(enter, [PreNormLayer(d, k, dropout) for _ in range(depth)], nn.LayerNorm(d))

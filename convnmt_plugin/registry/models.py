@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from dataclasses import asdict, fields, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from fairseq.data import Dictionary
 from fairseq.models import FairseqEncoderDecoderModel, register_model, register_model_architecture
@@ -15,8 +15,16 @@ from convnmt_plugin.nn.config import PRESETS, FastConfig, ModelConfig, TowerConf
 from convnmt_plugin.registry.adapters import DecoderAdapter, EncoderAdapter
 from convnmt_plugin.registry.optimizer import MATRIX_GROUP
 
+Config = TypeVar("Config", bound=TowerConfig)
 
-def with_flags(preset: TowerConfig, args: Any) -> TowerConfig:
+
+def add_flags(parser: ArgumentParser, config: TowerConfig) -> None:
+    for each in fields(config):
+        about = each.metadata
+        parser.add_argument(flag_of(each.name), type=type(each.default), choices=about["choices"], help=about["help"])
+
+
+def with_flags(preset: Config, args: Any) -> Config:
     """`preset`, changed by those of its fields that `args` sets."""
     given = {each.name: getattr(args, each.name, None) for each in fields(preset)}
     return replace(preset, **{name: value for name, value in given.items() if value is not None})
@@ -36,11 +44,7 @@ class ConvEncoderModel(FairseqEncoderDecoderModel):
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
-        for each in fields(cls.defaults):
-            about = each.metadata
-            parser.add_argument(
-                flag_of(each.name), type=type(each.default), choices=about["choices"], help=about["help"]
-            )
+        add_flags(parser, cls.defaults)
 
     @classmethod
     def build_model(cls, args: Any, task: Any) -> ConvEncoderModel:
@@ -54,7 +58,7 @@ class FastModel(ConvEncoderModel):
     defaults = PRESETS["conv_encoder_gru_fast"]
 
 
-def _fill_in(preset: TowerConfig, args: Any) -> None:
+def fill_in(preset: TowerConfig, args: Any) -> None:
     """Write every setting into `args`, so that a checkpoint never depends on a later release's defaults."""
     for name, value in asdict(with_flags(preset, args)).items():
         setattr(args, name, value)
@@ -62,4 +66,4 @@ def _fill_in(preset: TowerConfig, args: Any) -> None:
 
 for _name, _preset in PRESETS.items():
     _model = {ModelConfig: "conv_encoder_gru", FastConfig: "conv_encoder_gru_fast"}[type(_preset)]
-    register_model_architecture(_model, _name)(partial(_fill_in, _preset))
+    register_model_architecture(_model, _name)(partial(fill_in, _preset))

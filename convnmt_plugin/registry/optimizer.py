@@ -1,18 +1,27 @@
 """`--optimizer convnmt_muon`"""
 
 from dataclasses import dataclass, field
-from typing import Any, Dict, Iterable, List
+from typing import Any, Collection, Dict, Iterable, List
 
 from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
-from torch import Tensor
+from torch import Tensor, nn
 
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.nn.muon import Muon
 
 MATRIX_GROUP = "hidden_matrix"
 """fairseq gives an optimiser no names, and `param_group` is the one attribute that its fp16 copies keep."""
+
+
+def tag_hidden_matrices(model: nn.Module, vocabularies: Collection[int]) -> None:
+    """In a model that is not ours: every matrix but the embeddings and those with a row for each word."""
+    tables = {id(module.weight) for module in model.modules() if isinstance(module, nn.Embedding)}
+    for parameter in model.parameters():
+        is_matrix = sum(size > 1 for size in parameter.shape) > 1
+        if is_matrix and id(parameter) not in tables and len(parameter) not in vocabularies:
+            parameter.param_group = MATRIX_GROUP  # type: ignore[attr-defined]
 
 
 @dataclass
@@ -32,7 +41,7 @@ class FairseqMuon(FairseqOptimizer):
             (matrices if getattr(parameter, "param_group", None) == MATRIX_GROUP else others).append(parameter)
         if not matrices:
             raise ConvnmtError(
-                "convnmt_muon found no hidden matrices. It needs one of convnmt's architectures, "
+                "convnmt_muon found no hidden matrices. It needs one of convnmt's architectures or --task convnmt_translation, "
                 "and --fp16-no-flatten-grads beside --fp16 or --bf16."
             )
         self._optimizer = Muon(matrices, others, **self.optimizer_config)

@@ -18,6 +18,7 @@ from convnmt_plugin.registry.adapters import DecoderAdapter
 from convnmt_plugin.registry.criterion import ChunkedCrossEntropy
 from convnmt_plugin.registry.ensembles import Penalized, Selected
 from convnmt_plugin.registry.lexicon import WIDTH, lexicon_of
+from convnmt_plugin.registry.optimizer import tag_hidden_matrices
 
 Sample = Dict[str, Any]
 
@@ -30,7 +31,7 @@ class TaskConfig(TranslationConfig):
     common_words: int = field(default=500, metadata={"help": "commonest target words that are always selected"})
     aligned_words: int = field(default=WIDTH, metadata={"help": "target words selected for each source word"})
     sampled_words: int = field(
-        default=0, metadata={"help": "train on the selected words and so many random ones, which stand for the rest"}
+        default=0, metadata={"help": "train on a batch's own words and so many random ones, which stand for the rest"}
     )
     word_penalty: float = field(default=0.0, metadata={"help": "added to each word's log-probability in search"})
     unk_offset: int = field(default=0, metadata={"help": "--replace-unk takes the word so far after the attended one"})
@@ -60,7 +61,10 @@ class ConvnmtTask(TranslationTask):
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         model = super().build_model(cfg, from_checkpoint)
-        if (self.cfg.select_vocabulary or self.cfg.sampled_words) and not isinstance(model.decoder, DecoderAdapter):
+        if isinstance(model.decoder, DecoderAdapter):
+            return model
+        tag_hidden_matrices(model, (len(self.src_dict), len(self.tgt_dict)))
+        if self.cfg.select_vocabulary or self.cfg.sampled_words:
             raise ConvnmtError("--select-vocabulary and --sampled-words work only with convnmt's architectures.")
         return model
 
@@ -73,8 +77,10 @@ class ConvnmtTask(TranslationTask):
     def train_step(self, sample: Sample, *arguments: Any, **options: Any) -> Any:
         """A batch shares one selection, which holds its references. Validation always scores every word."""
         if self.cfg.select_vocabulary or self.cfg.sampled_words:
-            selected = self.candidates(sample["net_input"]["src_tokens"])
-            sure = torch.cat([sample["target"], selected], dim=1).flatten()
+            source = sample["net_input"]["src_tokens"]
+            specials = torch.arange(self.tgt_dict.nspecial, device=source.device)
+            selected = self.candidates(source) if self.cfg.select_vocabulary else specials
+            sure = torch.cat([sample["target"].flatten(), selected.flatten()])
             words, stands_for = sample_words(sure, len(self.tgt_dict), self.cfg.sampled_words)
             inputs = {"words": words, "stands_for": stands_for} if self.cfg.sampled_words else {"words": words}
             target = torch.searchsorted(words, sample["target"])

@@ -92,7 +92,7 @@ def _attention(model: SavedModel, sentences: list[str]) -> str:
         f"<tr><th>{escape(target.vocabulary[word])}</th>"
         + "".join(f'<td title="{a:.2f}" style="background: rgb(23 78 166 / {a:.2f})"></td>' for a in weights)
         + "</tr>\n"
-        for word, weights in zip(words, search.attention(source.ids(pieces), words))
+        for word, weights in zip(words, search.force([source.ids(pieces)], [words], True)[0].attention)
     ]
     labels = "".join(f"<th><span>{escape(piece)}</span></th>" for piece in [*pieces, "(end)"])
     return (

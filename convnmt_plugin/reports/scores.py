@@ -1,14 +1,17 @@
 """BLEU and chrF, of raw text against raw references."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.significance import PairedTest
 
 from convnmt_plugin.runtime.translator import Translator
 
 # 13a splits at spaces, so it would take a whole sentence of these languages for one word.
 TOKENIZERS = {"zh": "zh", "yue": "zh", **dict.fromkeys(["ja", "th", "lo", "km", "my", "bo"], "char")}
+RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -20,19 +23,47 @@ class Evaluation:
     sources: list[str]
     translations: list[str]
     references: list[str]
+    language: str
 
     def summary(self) -> dict[str, Any]:
         scores = {"bleu": round(self.bleu, 2), "chrf": round(self.chrf, 2), "sentences": len(self.sources)}
         return {**scores, "signature": self.signature, "chrf_signature": self.chrf_signature}
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """Another system's scores, and how likely so large a difference is by chance."""
+
+    bleu: float
+    bleu_p: float
+    chrf: float
+    chrf_p: float
+    signature: str
+
+
 def evaluate(translator: Translator, sources: list[str], references: list[str], beam: int = 5) -> Evaluation:
-    translations = translator.translate(sources, beam)
-    language = translator.target.settings.language.lower().split("_")[0]
-    bleu, chrf = BLEU(tokenize=TOKENIZERS.get(language), force=True), CHRF()
-    scores = [metric.corpus_score(translations, [references]).score for metric in (bleu, chrf)]
-    signatures = [str(metric.get_signature()) for metric in (bleu, chrf)]
-    return Evaluation(scores[0], scores[1], signatures[0], signatures[1], sources, translations, references)
+    return score_translations(sources, translator.translate(sources, beam), references, translator.languages[1])
+
+
+def score_translations(sources: list[str], translations: list[str], references: list[str], language: str) -> Evaluation:
+    metrics = _metrics(language).values()
+    bleu, chrf = (metric.corpus_score(translations, [references]).score for metric in metrics)
+    signature, chrf_signature = (str(metric.get_signature()) for metric in metrics)
+    return Evaluation(bleu, chrf, signature, chrf_signature, sources, translations, references, language)
+
+
+def compare(ours: Evaluation, other: Evaluation) -> Comparison:
+    """By sacreBLEU's paired bootstrap. That calls no difference at all significant, so it is left out there."""
+    systems = [("ours", ours.translations), ("other", other.translations)]
+    test = PairedTest(systems, _metrics(ours.language), [ours.references], test_type="bs", n_samples=RESAMPLES)
+    signatures, results = test()
+    bleu, chrf = (1.0 if mine.score == its.score else round(float(its.p_value), 4) for mine, its in
+                  (results[name] for name in signatures))  # fmt: skip
+    return Comparison(round(other.bleu, 2), bleu, round(other.chrf, 2), chrf, str(signatures["BLEU"]))
+
+
+def _metrics(language: str) -> dict[str, Any]:
+    return {"BLEU": BLEU(tokenize=TOKENIZERS.get(re.split("[-_]", language.lower())[0]), force=True), "chrF": CHRF()}
 
 
 def worst_to_best(evaluation: Evaluation) -> list[int]:

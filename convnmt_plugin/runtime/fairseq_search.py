@@ -5,7 +5,6 @@ import threading
 from dataclasses import replace
 from itertools import groupby
 
-import numpy as np
 import torch
 from fairseq.data import Dictionary
 from fairseq.sequence_generator import SequenceGenerator
@@ -14,7 +13,7 @@ from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.nn.config import PRESETS
 from convnmt_plugin.registry.models import ConvEncoderModel
 from convnmt_plugin.runtime.folder import SavedModel
-from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Sentences
+from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Forced, Hypothesis, Sentences, behind
 from convnmt_plugin.text.pipeline import END, SPECIALS
 
 BEAM_TOKENS = {"cpu": 10_000, "cuda": 100_000}
@@ -51,11 +50,18 @@ class FairseqSearch:
         self.longest = max(2, min(LONGEST_SOURCE, self._model.encoder.max_positions()))
 
     def translate(self, sources: Sentences, beam: int) -> Sentences:
+        return [found[0][0] for found in self._search(sources, beam)]
+
+    def alternatives(self, source: list[int], beam: int, count: int) -> list[Hypothesis]:
+        (found,) = self._search([source], beam)
+        return behind(found[0], self._search([source], count + 1)[0] if count > beam else found)[:count]
+
+    def _search(self, sources: Sentences, beam: int) -> list[list[Hypothesis]]:
         """A batch holds sources of one length, since fairseq limits a translation by the batch's width."""
         words = self._model.decoder.dictionary
         search = SequenceGenerator([self._model], words, beam, LENGTH_A, LENGTH_B, unk_penalty=math.inf)
         search.token_indices_to_suppress = torch.tensor([words.bos()])
-        results: Sentences = [[] for _ in sources]
+        results: list[list[Hypothesis]] = [[] for _ in sources]
         order = sorted(range(len(sources)), key=lambda i: len(sources[i]))
         for length, group in groupby(order, key=lambda i: len(sources[i])):
             rows, size = list(group), max(1, BEAM_TOKENS[self._device.type] // (length * beam))
@@ -65,11 +71,18 @@ class FairseqSearch:
                 with self._lock:
                     found = search.generate([self._model], {"net_input": inputs})
                 for i, hypotheses in zip(batch, found):
-                    results[i] = hypotheses[0]["tokens"][:-1].tolist()
+                    results[i] = [(each["tokens"][:-1].tolist(), float(each["score"])) for each in hypotheses]
         return results
 
     @torch.no_grad()
-    def attention(self, source: list[int], translation: list[int]) -> np.ndarray:
-        """[words of the translation, source tokens]"""
-        tokens, previous = (torch.tensor([ids], device=self._device) for ids in (source, [END, *translation[:-1]]))
-        return self._model(tokens, None, previous)[1]["attn"][0][0].cpu().numpy()
+    def force(self, sources: Sentences, targets: Sentences, attention: bool) -> list[Forced]:
+        results = []
+        for source, target in zip(sources, targets):
+            rows = source, [END, *target[:-1]], target
+            tokens, previous, wanted = (torch.tensor([ids], device=self._device) for ids in rows)
+            logits, extra = self._model(tokens, None, previous)
+            scores = -torch.nn.functional.cross_entropy(logits[0], wanted[0], reduction="none")
+            results.append(
+                Forced(scores.cpu().numpy(), extra["attn"][0][0, :, : None if attention else 0].cpu().numpy())
+            )
+        return results

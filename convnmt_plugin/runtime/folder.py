@@ -1,7 +1,10 @@
 """The model folder: safetensors and JSON, and nothing that runs when it is read."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +17,11 @@ from convnmt_plugin.text.pipeline import SPECIALS, Side, TextSettings, load_side
 from convnmt_plugin.text.subwords import FILES
 
 FORMAT = 1
-KIND = "translator"
+TRANSLATOR, ENCODER = "translator", "encoder"
 CONFIG, WEIGHTS, VOCABULARY, SHORTLIST = "config.json", "model.safetensors", "vocabulary.json", "shortlist.safetensors"
 FAST = "conv_encoder_gru_fast"
 SCALE = ".scale"
+BUNDLED = Path(__file__).parents[1] / "models"
 
 Arrays = dict[str, np.ndarray]
 
@@ -41,40 +45,97 @@ class SavedModel:
     """In float32, under PyTorch's names. A tied weight stands once, under the first of its names."""
     shortlist: Shortlist | None
     subword_file: Path | None
+    words: list[str] = field(default_factory=list)
+    """Those of the training sources. A capitalised word that is not among them is taken for a name."""
 
     def sides(self) -> tuple[Side, Side]:
         return load_sides(self.text, self.subword_file, self.source_vocabulary, self.target_vocabulary)
 
 
 def save_model(model: SavedModel, folder: Path, int8: bool = False) -> None:
-    require_ours(folder, CONFIG, KIND)
-    shared = model.source_vocabulary == model.target_vocabulary
+    config = {"kind": TRANSLATOR, "architecture": model.architecture, "settings": model.settings}
+    target = None if model.source_vocabulary == model.target_vocabulary else model.target_vocabulary
+    vocabularies, files = {"source": model.source_vocabulary, "target": target, "words": model.words}, {}
+    if model.shortlist:
+        lists = {name: np.ascontiguousarray(ids, np.int32) for name, ids in vars(model.shortlist).items()}
+        files[SHORTLIST] = safetensors.numpy.save(lists)
+    if model.subword_file:
+        files[FILES[model.text.subwords]] = model.subword_file.read_bytes()
+    write_folder(folder, {**config, "text": asdict(model.text)}, vocabularies, model.weights, int8, files)
+
+
+def load_model(path: Path) -> SavedModel:
+    with opened(path, TRANSLATOR) as folder:
+        config, words = folder.config, folder.vocabularies()
+        text = TextSettings.from_json(config["text"])
+        subword_file = None if text.subwords == "none" else path / FILES[text.subwords]
+        if subword_file:
+            folder.read(subword_file.name)
+        shortlist = (
+            Shortlist(**safetensors.numpy.load(folder.read(SHORTLIST))) if SHORTLIST in config["files"] else None
+        )
+        parts = words["source"], words["target"] or words["source"], folder.weights(), shortlist, subword_file
+        return SavedModel(config["architecture"], config["settings"], text, *parts, list(words.get("words", [])))
+
+
+def write_folder(
+    folder: Path, config: dict[str, Any], vocabularies: Any, weights: Arrays, int8: bool, more: dict[str, bytes]
+) -> None:
+    require_ours(folder, CONFIG, config["kind"])
+    files = {**more, WEIGHTS: safetensors.numpy.save(_stored(weights, int8))}
+    files[VOCABULARY] = json.dumps(vocabularies, ensure_ascii=False).encode("utf-8", "backslashreplace")
     with atomic_folder(folder) as draft:
-        (draft / WEIGHTS).write_bytes(safetensors.numpy.save(_stored(model.weights, int8)))
-        target = None if shared else model.target_vocabulary
-        write_json(draft / VOCABULARY, {"source": model.source_vocabulary, "target": target})
-        if model.shortlist:
-            lists = {name: np.ascontiguousarray(ids, np.int32) for name, ids in vars(model.shortlist).items()}
-            (draft / SHORTLIST).write_bytes(safetensors.numpy.save(lists))
-        if model.subword_file:
-            (draft / FILES[model.text.subwords]).write_bytes(model.subword_file.read_bytes())
-        config = {"format": FORMAT, "kind": KIND, "architecture": model.architecture, "settings": model.settings}
-        files = {path.name: _digest(path.read_bytes()) for path in sorted(draft.iterdir())}
-        write_json(draft / CONFIG, {**config, "files": files, "text": asdict(model.text)})
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        digests = {name: _digest(files[name]) for name in sorted(files)}
+        write_json(draft / CONFIG, {"format": FORMAT, **config, "files": digests})
 
 
-def load_model(folder: Path) -> SavedModel:
-    if not (folder / CONFIG).is_file():
+@dataclass
+class Folder:
+    path: Path
+    config: dict[str, Any]
+
+    def read(self, name: str) -> bytes:
+        content = (self.path / name).read_bytes()
+        if _digest(content) != self.config["files"][name]:
+            raise ValueError(f"{name} is not the file that was saved")
+        return content
+
+    def vocabularies(self) -> dict[str, Any]:
+        lists = json.loads(self.read(VOCABULARY))
+        for words in (lists["source"], lists.get("target") or SPECIALS):
+            if words[: len(SPECIALS)] != SPECIALS or "\n" in "".join(words):
+                raise ValueError(f"{VOCABULARY} does not list the special tokens and then one subword an entry")
+        return lists
+
+    def weights(self) -> Arrays:
+        return _restored(safetensors.numpy.load(self.read(WEIGHTS)))
+
+
+@contextmanager
+def opened(path: Path, kind: str) -> Iterator[Folder]:
+    """Whatever does not fit while the folder is read is reported as damage."""
+    if not (path / CONFIG).is_file():
         hint = "Name the folder that `convnmt train` or `convnmt export` made."
-        if (folder / "model" / CONFIG).is_file():
-            hint = f"Did you mean {folder / 'model'}?"
-        elif folder.suffix == ".pt":
+        if (path / "model" / CONFIG).is_file():
+            hint = f"Did you mean {path / 'model'}?"
+        elif path.suffix == ".pt":
             hint = "`convnmt export` makes one of a checkpoint."
-        raise ConvnmtError(f"{folder} is not a model folder: it has no {CONFIG}. {hint}")
+        raise ConvnmtError(f"{path} is not a model folder: it has no {CONFIG}. {hint}")
     try:
-        return _load(folder, read_json(folder / CONFIG))
+        config = read_json(path / CONFIG)
+        if config["format"] > FORMAT:
+            raise ConvnmtError(
+                f"{path} has format {config['format']}, and this convnmt reads {FORMAT}. Upgrade convnmt."
+            )
+        if config["kind"] != kind:
+            raise ConvnmtError(
+                f"{path} holds a model of the kind {config['kind']!r}, and this needs the kind {kind!r}."
+            )
+        yield Folder(path, config)
     except (KeyError, TypeError, ValueError, AttributeError, OSError, safetensors.SafetensorError) as error:
-        raise damaged(folder, error) from error
+        raise damaged(path, error) from error
 
 
 def damaged(folder: Path, error: Exception) -> ConvnmtError:
@@ -82,39 +143,8 @@ def damaged(folder: Path, error: Exception) -> ConvnmtError:
     return ConvnmtError(f"The model in {folder} is damaged: {cause}. Copy or export it again.")
 
 
-def _load(folder: Path, config: dict[str, Any]) -> SavedModel:
-    if config["format"] > FORMAT:
-        raise ConvnmtError(f"{folder} has format {config['format']}, and this convnmt reads {FORMAT}. Upgrade convnmt.")
-    if config["kind"] != KIND:
-        raise ConvnmtError(f"{folder} is not a {KIND}, but a model of the kind {config['kind']!r}.")
-
-    def checked(name: str) -> bytes:
-        content = (folder / name).read_bytes()
-        if _digest(content) != config["files"][name]:
-            raise ValueError(f"{name} is not the file that was saved")
-        return content
-
-    text = TextSettings.from_json(config["text"])
-    subword_file = None if text.subwords == "none" else folder / FILES[text.subwords]
-    for name in [VOCABULARY, *([subword_file.name] if subword_file else [])]:
-        checked(name)
-    words = read_json(folder / VOCABULARY)
-    source, target = _vocabulary(words["source"]), _vocabulary(words["target"] or words["source"])
-    shortlist = Shortlist(**safetensors.numpy.load(checked(SHORTLIST))) if SHORTLIST in config["files"] else None
-    weights = _restored(safetensors.numpy.load(checked(WEIGHTS)))
-    return SavedModel(
-        config["architecture"], config["settings"], text, source, target, weights, shortlist, subword_file
-    )
-
-
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _vocabulary(words: list[str]) -> list[str]:
-    if words[: len(SPECIALS)] != SPECIALS or "\n" in "".join(words):
-        raise ValueError(f"{VOCABULARY} does not list the special tokens and then one subword an entry")
-    return words
 
 
 def _stored(weights: Arrays, int8: bool) -> Arrays:

@@ -1,16 +1,23 @@
-"""The engine's search. Imports neither torch nor fairseq."""
+"""The engine's search and its sentence vectors. Imports neither torch nor fairseq."""
 
 import importlib
+import logging
+import math
 from typing import Any
 
 import numpy as np
 
 from convnmt_plugin import __version__
 from convnmt_plugin.runtime.folder import Arrays, SavedModel, Shortlist
-from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Sentences
+from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Forced, Hypothesis, Sentences, behind
 
 PRUNE = 1.5
 """A prefix whose log-probability is so far behind the best one's is dropped."""
+
+ModelError = ValueError
+"""What the engine raises when weights or tokens do not fit."""
+
+log = logging.getLogger(__name__)
 
 
 def engine() -> Any:
@@ -22,6 +29,28 @@ def engine() -> Any:
     if module.version != __version__:
         raise ImportError(f"it was built for convnmt {module.version}, and this is {__version__}")
     return module
+
+
+def is_usable(otherwise: str) -> bool:
+    """If not, the user is told what happens instead."""
+    try:
+        engine()
+    except ImportError as reason:
+        log.warning("%s, many times slower than convnmt's engine would: %s.", otherwise, reason)
+        return False
+    return True
+
+
+def check_towers(tensors: Arrays, settings: dict[str, Any]) -> None:
+    for tower in ("cnn_a", "cnn_c"):
+        layers = [f"{tower}.layers.{i}.conv.weight" for i in range(settings[f"{tower}_layers"])]
+        if set(layers) != {name for name in tensors if name.startswith(tower) and name.endswith("conv.weight")}:
+            raise ValueError(f"the weights do not hold the {len(layers)} layers of {tower}")
+
+
+def embedder(weights: Arrays, settings: dict[str, Any], int8: bool = True, kernels: str = "") -> Any:
+    check_towers(weights, settings)
+    return engine().Embedder(weights, settings["kernel_size"], int8, kernels or engine().kernels()[0])
 
 
 class NativeSearch:
@@ -36,10 +65,7 @@ class NativeSearch:
         sizes = len(tensors["embedding"]), len(tensors["output.weight"])
         if sizes != (len(model.source_vocabulary), len(model.target_vocabulary)):
             raise ValueError("the vocabulary does not fit the weights")
-        for tower in ("cnn_a", "cnn_c"):
-            layers = [f"{tower}.layers.{i}.conv.weight" for i in range(model.settings[f"{tower}_layers"])]
-            if set(layers) != {name for name in tensors if name.startswith(tower) and name.endswith("conv.weight")}:
-                raise ValueError(f"the weights do not hold the {len(layers)} layers of {tower}")
+        check_towers(tensors, model.settings)
         kernels = kernels or engine().kernels()[0]
         kernel_size = model.settings["kernel_size"]
         self._model = engine().Model(tensors, words.common.tolist(), words.aligned, kernel_size, int8, kernels)
@@ -47,6 +73,16 @@ class NativeSearch:
 
     def translate(self, sources: Sentences, beam: int) -> Sentences:
         return self._model.translate(sources, beam, self._prune, LENGTH_A, LENGTH_B)
+
+    def alternatives(self, source: list[int], beam: int, count: int) -> list[Hypothesis]:
+        """Pruning leaves too few, so the others come from a second search."""
+        best = self._model.alternatives(source, beam, self._prune, LENGTH_A, LENGTH_B)[0]
+        others = self._model.alternatives(source, count + 1, math.inf, LENGTH_A, LENGTH_B) if count > 1 else []
+        return behind(best, others)[:count]
+
+    def force(self, sources: Sentences, targets: Sentences, attention: bool) -> list[Forced]:
+        results = self._model.force(sources, targets, attention)
+        return [Forced(np.array(scores), np.reshape(weights, (len(scores), -1))) for scores, weights in results]
 
 
 def _regrouped(weights: Arrays) -> Arrays:

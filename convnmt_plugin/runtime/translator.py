@@ -1,111 +1,161 @@
 """Raw text in, raw text out."""
 
-import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice, repeat
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import overload
+from typing import Any, overload
 
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.runtime import native
 from convnmt_plugin.runtime.cores import usable_cores
-from convnmt_plugin.runtime.folder import FAST, SavedModel, damaged, load_model
+from convnmt_plugin.runtime.folder import BUNDLED, FAST, SavedModel, damaged, load_model
+from convnmt_plugin.runtime.lines import LineTranslator, Lookups
+from convnmt_plugin.runtime.lookups import Lookup, glossary_of, memory_of
+from convnmt_plugin.runtime.pairs import LARGEST_MAP, PairReader
+from convnmt_plugin.runtime.results import Alignment, Alternative, PairScore
 from convnmt_plugin.runtime.search import Search
-from convnmt_plugin.text.pipeline import Side
+from convnmt_plugin.runtime.threads import check_threads, in_shares, texts_of
+from convnmt_plugin.text.copying import Slotter
+from convnmt_plugin.text.guard import Guard, habits_of
+from convnmt_plugin.text.planning import Planner
 
 WIDEST_BEAM = 100
-ENGINE_SHARE = 24
-"""Lines that a thread takes at a time: few, so that threads end together and Ctrl-C is noticed."""
-FAIRSEQ_SHARE = 4096
-log = logging.getLogger(__name__)
+ENGINE_SHARE, FAIRSEQ_SHARE = 24, 4096  # lines that a thread takes at a time
 
 
 class Translator:
     """Safe to use from many threads, and after a fork."""
 
-    def __init__(self, source: Side, target: Side, search: Search, threads: int, share: int, folder: Path) -> None:
+    def __init__(self, saved: SavedModel, search: Search, threads: int, share: int, folder: Path) -> None:
         """Use `load`."""
-        self.source, self.target, self.search, self.folder = source, target, search, folder
-        self._threads, self._share = threads, share
+        self.source, self.target = saved.sides()
+        self.search, self.folder = search, folder
+        self.languages = self.source.settings.language, self.target.settings.language
+        guard = Guard(habits_of(self.source, saved.text.habits), saved.words)
+        self._lines = LineTranslator(Planner(guard, self.source, self.target), self.source, self.target, search, share)
+        self._pairs = PairReader(self.source, self.target, search, Slotter(guard, {}))
+        self._threads, self._share, self._lookups = threads, share, Lookups(None, {})
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], *, threads: int | None = None, device: str = "cpu", exact: bool = False
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        threads: int | None = None,
+        device: str = "cpu",
+        exact: bool = False,
+        glossary: Lookup = None,
+        memory: Lookup = None,
     ) -> "Translator":
-        """Open a model folder.
+        """Open a model folder, or the bundled French-to-English model.
 
         threads: by default, as many as the process may use.
         device: "cuda" or "cuda:N" translates in batches on that GPU.
         exact: compute in float, score every word and prune no beam. Several times slower.
+        glossary: terms and the translations that they must get, as a mapping or a corpus file.
+        memory: likewise for whole lines and sentences.
         """
-        if threads is not None and threads < 1:
-            raise ConvnmtError(f"The number of threads must be at least 1, not {threads}.")
+        check_threads(threads)
         if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
             raise ConvnmtError(f"The device must be cpu, cuda or cuda:N, not {device}.")
-        folder = Path(path)
+        folder = BUNDLED / "fr-en" if path is None else Path(path)
         saved = load_model(folder)
         try:
-            if device == "cpu" and _runs_on_engine(saved):
+            if device == "cpu" and saved.architecture == FAST and native.is_usable("Translating through fairseq"):
                 search = native.NativeSearch(saved, not exact, not exact, float("inf") if exact else native.PRUNE)
-                return cls(*saved.sides(), search, threads or usable_cores(), ENGINE_SHARE, folder)
-            from convnmt_plugin.runtime.fairseq_search import FairseqSearch
+                translator = cls(saved, search, threads or usable_cores(), ENGINE_SHARE, folder)
+            else:
+                from convnmt_plugin.runtime.fairseq_search import FairseqSearch
 
-            return cls(*saved.sides(), FairseqSearch(saved, device, threads), 1, FAIRSEQ_SHARE, folder)
+                translator = cls(saved, FairseqSearch(saved, device, threads), 1, FAIRSEQ_SHARE, folder)
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise damaged(folder, error) from error
+        translator._lookups = translator._with(glossary, memory)
+        return translator
 
     @overload
-    def translate(self, text: str, beam: int = 5) -> str: ...  # type: ignore[overload-overlap]
+    def translate(self, text: str, beam: int = 5, *, glossary: Lookup = None, memory: Lookup = None) -> str: ...  # type: ignore[overload-overlap]
 
     @overload
-    def translate(self, text: Iterable[str], beam: int = 5) -> list[str]: ...
+    def translate(
+        self, text: Iterable[str], beam: int = 5, *, glossary: Lookup = None, memory: Lookup = None
+    ) -> list[str]: ...
 
-    def translate(self, text: str | Iterable[str], beam: int = 5) -> str | list[str]:
-        """One translation for each text, in order. Line breaks within a text are kept, and a blank gives a blank."""
-        if not 1 <= beam <= WIDEST_BEAM:
-            raise ConvnmtError(f"The beam must be from 1 to {WIDEST_BEAM}, not {beam}.")
-        if isinstance(text, str):
-            return self.translate([text], beam)[0]
-        texts = [_lines_of(each) for each in text]
-        lines = self._in_shares(list(chain.from_iterable(texts)), beam)
-        return ["\n".join(islice(lines, len(each))) for each in texts]
+    def translate(
+        self, text: str | Iterable[str], beam: int = 5, *, glossary: Lookup = None, memory: Lookup = None
+    ) -> str | list[str]:
+        """One translation for each text, in order. Line breaks within a text are kept, and a blank gives a blank.
 
-    def _in_shares(self, lines: list[str], beam: int) -> Iterator[str]:
-        shares = [lines[start : start + self._share] for start in range(0, len(lines), self._share)]
-        if len(shares) < 2 or self._threads == 1:
-            return chain.from_iterable(map(self._translate, shares, repeat(beam)))
-        pool = ThreadPoolExecutor(self._threads)  # A pool that outlived the call would be dead after a fork.
+        A `glossary` or a `memory` takes the place of the one given to `load`, for this call.
+        """
+        _check_beam("beam", beam)
+        results = self._each(partial(self._lines.best, beam=beam, lookups=self._with(glossary, memory)), texts_of(text))
+        return results[0] if isinstance(text, str) else results
+
+    @overload
+    def alternatives(self, text: str, count: int = 5, beam: int = 5) -> list[Alternative]: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def alternatives(self, text: Iterable[str], count: int = 5, beam: int = 5) -> list[list[Alternative]]: ...
+
+    def alternatives(self, text: str | Iterable[str], count: int = 5, beam: int = 5) -> Any:
+        """For each text, up to `count` different translations, best first. The first is what `translate` gives."""
+        _check_beam("beam", beam)
+        _check_beam("number of alternatives", count)
+        results = self._each(
+            partial(self._lines.several, count=count, beam=beam, lookups=self._lookups), texts_of(text)
+        )
+        return results[0] if isinstance(text, str) else results
+
+    @overload
+    def score(self, source: str, target: str) -> PairScore: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def score(self, source: Iterable[str], target: Iterable[str]) -> list[PairScore]: ...
+
+    def score(self, source: str | Iterable[str], target: str | Iterable[str]) -> PairScore | list[PairScore]:
+        """How likely the model finds each target as the translation of its source."""
+        results = self._each(self._pairs.score, _pairs(source, target))
+        return results[0] if isinstance(source, str) else results
+
+    @overload
+    def align(self, source: str, target: str | None = None) -> Alignment: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def align(self, source: Iterable[str], target: Iterable[str] | None = None) -> list[Alignment]: ...
+
+    def align(self, source: str | Iterable[str], target: str | Iterable[str] | None = None) -> Any:
+        """Which source word each target word comes from. Without a `target`, the model's own translation is taken."""
+        sources = texts_of(source)
+        pairs = _pairs(sources, self.translate(sources) if target is None else target)
+        for first, second in pairs:
+            if len(first.split()) * len(second.split()) > LARGEST_MAP:
+                raise ConvnmtError(f"The pair that begins {first[:40]!r} is too long to align. Give it in sentences.")
+        results = self._each(self._pairs.align, pairs)
+        return results[0] if isinstance(source, str) else results
+
+    def _with(self, glossary: Lookup, memory: Lookup) -> Lookups:
+        return Lookups(
+            self._lookups.glossary if glossary is None else glossary_of(glossary, self.languages),
+            self._lookups.memory if memory is None else memory_of(memory, self.languages),
+        )
+
+    def _each(self, job: Callable[[list[Any]], list[Any]], items: list[Any]) -> list[Any]:
         try:
-            return chain.from_iterable(list(pool.map(self._translate, shares, repeat(beam))))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
-    def _translate(self, lines: list[str], beam: int) -> list[str]:
-        parts = [list(self.source.chunks(line, self.search.longest)) for line in lines]
-        sources = list(chain.from_iterable(parts))
-        batches = (sources[start : start + self._share] for start in range(0, len(sources), self._share))
-        try:
-            results = iter([result for batch in batches for result in self.search.translate(batch, beam)])
-        except ValueError as error:
+            return in_shares(job, items, self._share, self._threads)
+        except native.ModelError as error:
             raise damaged(self.folder, error) from error
-        return [self.target.text(list(chain.from_iterable(islice(results, len(each))))) for each in parts]
 
 
-def _lines_of(text: str) -> list[str]:
-    if not isinstance(text, str):
-        raise TypeError(f"Only str can be translated, not {type(text).__name__}.")
-    return text.split("\n")
+def _check_beam(name: str, value: int) -> None:
+    if not 1 <= value <= WIDEST_BEAM:
+        raise ConvnmtError(f"The {name} must be from 1 to {WIDEST_BEAM}, not {value}.")
 
 
-def _runs_on_engine(saved: SavedModel) -> bool:
-    if saved.architecture != FAST:
-        return False
-    try:
-        native.engine()
-    except ImportError as reason:
-        log.warning("Translating through fairseq, many times slower than convnmt's engine would: %s.", reason)
-        return False
-    return True
+def _pairs(source: str | Iterable[str], target: str | Iterable[str]) -> list[tuple[str, str]]:
+    sources, targets = texts_of(source), texts_of(target)
+    if len(sources) != len(targets):
+        raise ConvnmtError(f"There are {len(sources)} sources and {len(targets)} targets. Each needs its partner.")
+    return list(zip(sources, targets))

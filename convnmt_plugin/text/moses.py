@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any
 
-LETTER = "A-Za-zÀ-ÖØ-öø-ſΑ-ΡΣ-Ωά-ώЀ-џ"
+LETTER = "A-Za-zÀ-ÖØ-öø-ſΑ-ΡΣ-Ωά-ώЀ-џⒶ-Ⓩ"
 PLAIN = re.compile(f"(?!.*MULTI)[0-9{LETTER}]+").fullmatch  # Moses' own marker for a row of dots ends in MULTI.
 PUNCTUATED = re.compile(f"(?!.*MULTI)([{LETTER}]+)([.,!?])").fullmatch
 PLAIN_LINE = re.compile(f"[-0-9{LETTER}]+(?: (?:[-0-9{LETTER}]+|[.,!?]))*").fullmatch

@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from convnmt_plugin.text.habits import Habits
 from convnmt_plugin.text.subwords import Words, load_subwords
-from convnmt_plugin.text.tokenizers import Tokenizer, TokenizerSettings
+from convnmt_plugin.text.tokenizers import SPACE, Tokenizer, TokenizerSettings
 
 SPECIALS = ["<s>", "<pad>", "</s>", "<unk>"]
 END, UNKNOWN = 2, 3
@@ -19,10 +20,12 @@ class TextSettings:
     source: TokenizerSettings
     target: TokenizerSettings
     subwords: str  # bpe, sentencepiece or none
+    habits: Habits = field(default_factory=Habits)
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "TextSettings":
-        return cls(TokenizerSettings(**saved["source"]), TokenizerSettings(**saved["target"]), saved["subwords"])
+        source, target = (TokenizerSettings(**saved[side]) for side in ("source", "target"))
+        return cls(source, target, saved["subwords"], Habits(**saved.get("habits", {})))
 
 
 def tokenize(line: str, settings: TokenizerSettings, tokenizer: Tokenizer) -> list[str]:
@@ -45,6 +48,10 @@ class Side:
         """Text that spells a special token is only an unknown word."""
         find = self._ids.get
         return [*(find(piece, UNKNOWN) for piece in pieces), END]
+
+    def knows(self, word: str) -> bool:
+        """As a whole word. A single letter says nothing: every one is in the vocabulary."""
+        return word == "a" or (len(word) > 1 and (word in self._ids or SPACE + word in self._ids))
 
     def chunks(self, line: str, longest: int) -> Iterator[list[int]]:
         """The line's ids, cut where it must be: after a sentence if one ends in reach, or else after a word."""

@@ -1,9 +1,10 @@
 """Tokens to subwords and back, by subword-nmt or SentencePiece."""
 
 import io
+import json
+import math
 from collections import Counter
 from collections.abc import Collection
-from contextlib import redirect_stderr
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.text.tokenizers import SPACE
 
 CONTINUES = "@@"
+WORD_END = "</w>"
+MOST_REPEATS = 3_000_000
 CACHED = 1 << 16
 LONGEST_WORD = 200  # BPE's time grows with the square of a word's length.
 FILES = {"bpe": "bpe.codes", "sentencepiece": "sentencepiece.model"}
@@ -88,13 +91,19 @@ def load_subwords(kind: str, path: Path, vocabulary: Collection[str]) -> Words:
 
 
 def learn_bpe(counts: Counter[str], merges: int) -> str:
-    """The codes, from how often each word occurs."""
-    from subword_nmt import learn_bpe
+    """subword-nmt's codes, from how often each word occurs. `tokenizers` learns them many times faster than it does."""
+    from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
-    words = [f"{word} {count}" for word, count in counts.items() if 1 < len(word) <= LONGEST_WORD]
-    if not words:
-        return "#version: 0.2\n"
-    codes = io.StringIO()
-    with redirect_stderr(io.StringIO()):  # It draws a progress bar of its own.
-        learn_bpe.learn_bpe(words, codes, merges, is_dict=True)
-    return codes.getvalue()
+    words = {word: count for word, count in counts.items() if 1 < len(word) <= LONGEST_WORD}
+    # Its own suffix for a word's end would break ties at random. So each symbol becomes a character of its own.
+    symbols = sorted({*"".join(words), *(word[-1] + WORD_END for word in words)})
+    letters = {symbol: chr(0x10000 + i) for i, symbol in enumerate(symbols)}
+    share = min(1, MOST_REPEATS / max(1, sum(words.values())))  # It takes no counts, only repeats.
+    spelled = ("".join([*map(letters.__getitem__, word[:-1]), letters[word[-1] + WORD_END], " "]) for word in words)
+    learner = Tokenizer(models.BPE())
+    learner.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    trainer = trainers.BpeTrainer(vocab_size=len(symbols) + merges, min_frequency=2, show_progress=False)
+    learner.train_from_iterator((word * math.ceil(share * n) for word, n in zip(spelled, words.values())), trainer)
+    back = {ord(letter): symbol for symbol, letter in letters.items()}
+    learned = json.loads(learner.to_str())["model"]["merges"][:merges]
+    return "#version: 0.2\n" + "".join(" ".join(merge).translate(back) + "\n" for merge in learned)

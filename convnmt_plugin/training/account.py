@@ -57,6 +57,13 @@ class Account:
     test_pairs: int = 0
     warnings: list[str] = field(default_factory=list)
 
+    def summary(self, folder: Path) -> str:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
+        return (
+            f"{self.pairs_read:,} pairs read = {self.pairs_kept:,} kept + {self.pairs_held_out:,} held out + "
+            f"{self.pairs_dropped:,} dropped" + (f" ({reasons}; see {folder / DROPPED})." if reasons else ".")
+        )
+
     def warn(self, message: str) -> None:
         log.warning("%s", message)
         self.warnings.append(message)
@@ -69,6 +76,12 @@ def text_file(folder: Path, split: str, language: str) -> Path:
 def open_text(path: Path, mode: str = "r") -> IO[str]:
     """For files of our own, in which LF alone ends a line."""
     return path.open(mode, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def pairs_in(folder: Path, split: str, languages: tuple[str, str]) -> Iterator[tuple[str, str]]:
+    source, target = (text_file(folder, split, language) for language in languages)
+    with open_text(source) as sources, open_text(target) as targets:
+        yield from ((source[:-1], target[:-1]) for source, target in zip(sources, targets))
 
 
 def write_splits(options: DataOptions, folder: Path) -> Account:

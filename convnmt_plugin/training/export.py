@@ -12,18 +12,25 @@ from fairseq import checkpoint_utils
 from fairseq.data import Dictionary, data_utils
 
 from convnmt_plugin.errors import ConvnmtError
-from convnmt_plugin.nn.config import PRESETS
+from convnmt_plugin.files import read_json
+from convnmt_plugin.nn.config import ENCODER_PRESETS, PRESETS
 from convnmt_plugin.nn.encoders import ENCODERS
+from convnmt_plugin.registry.embedding import SentenceModel
 from convnmt_plugin.registry.lexicon import lexicon_of
 from convnmt_plugin.registry.models import ConvEncoderModel, with_flags
-from convnmt_plugin.runtime.folder import FAST, Arrays, SavedModel, Shortlist
+from convnmt_plugin.runtime.encoder_folder import SavedEncoder, save_encoder
+from convnmt_plugin.runtime.folder import FAST, Arrays, SavedModel, Shortlist, save_model
+from convnmt_plugin.text.habits import Habits
 from convnmt_plugin.text.pipeline import TextSettings
 from convnmt_plugin.text.subwords import CONTINUES, FILES
 from convnmt_plugin.text.tokenizers import SPACE, TokenizerSettings
+from convnmt_plugin.text.wordpiece import WordPieceSettings
 from convnmt_plugin.training.prepare import RECORD, Prepared
+from convnmt_plugin.training.segmentation import WORDS
 
 COMMON_WORDS, ALIGNED_WORDS = 100, 20
 MOST_ALIGNED_PAIRS = 200_000
+ARCHITECTURES = {**PRESETS, **ENCODER_PRESETS}
 log = logging.getLogger(__name__)
 
 
@@ -42,17 +49,48 @@ def model_of(checkpoints: list[Path], data: Path, own: OwnText | None = None) ->
     """The mean of the checkpoints, with all that it needs to translate raw text."""
     first = _load(checkpoints[0])
     architecture, task = first["cfg"]["model"].arch, first["cfg"]["task"]
-    config = with_flags(PRESETS[architecture], first["cfg"]["model"])
+    config = _config(first)
     if getattr(config, "encoder_type", "conv") not in ENCODERS:
         raise ConvnmtError(f"{checkpoints[0]} has an encoder of your own, and a model folder holds no code.")
     languages = _languages(data, task if isinstance(task, Namespace) else Namespace(**task))
     source, target = dictionaries(data, languages)
     text, subword_file = _text_of(data, languages, (source, target), own or OwnText())
-    parameters = ConvEncoderModel(config, source, target).named_parameters()
-    weights: Arrays = {name: np.zeros(parameter.shape, np.float32) for name, parameter in parameters}
+    weights = _mean(checkpoints, first, ConvEncoderModel(config, source, target), data)
+    shortlist = _optional_shortlist(data, languages) if architecture == FAST else None
+    words = (data / WORDS).read_text(encoding="utf-8").split() if text.habits.slots else []
+    parts = text, source.symbols, target.symbols, weights, shortlist, subword_file, words
+    return SavedModel(architecture, asdict(config), *parts)
+
+
+def encoder_of(checkpoints: list[Path], data: Path) -> SavedEncoder:
+    first = _load(checkpoints[0])
+    prepared = read_json(data / RECORD)
+    if "habits" in prepared["text"]:
+        raise ConvnmtError(f"{data} is for a translator. Name the data that {checkpoints[0]} was trained on.")
+    words, config = Dictionary.load(str(data / "dict.first.txt")), _config(first)
+    weights = _mean(checkpoints, first, SentenceModel(config, words), data)
+    weights = {name.removeprefix("net."): weight for name, weight in weights.items()}
+    text = WordPieceSettings(**prepared["text"])
+    return SavedEncoder(first["cfg"]["model"].arch, asdict(config), text, words.symbols, weights)
+
+
+def export(checkpoints: list[Path], data: Path, own: OwnText, folder: Path, int8: bool) -> None:
+    if _load(checkpoints[0])["cfg"]["model"].arch in ENCODER_PRESETS:
+        return save_encoder(encoder_of(checkpoints, data), folder, int8)
+    model = model_of(checkpoints, data, own)
+    model.sides()  # refuses a subword file that cannot be read
+    return save_model(model, folder, int8)
+
+
+def _config(state: dict[str, Any]) -> Any:
+    return with_flags(ARCHITECTURES[state["cfg"]["model"].arch], state["cfg"]["model"])
+
+
+def _mean(checkpoints: list[Path], first: dict[str, Any], model: Any, data: Path) -> Arrays:
+    weights: Arrays = {name: np.zeros(parameter.shape, np.float32) for name, parameter in model.named_parameters()}
     for i, path in enumerate(checkpoints):
         state = _load(path) if i else first
-        if with_flags(PRESETS[state["cfg"]["model"].arch], state["cfg"]["model"]) != config:
+        if _config(state) != _config(first):
             raise ConvnmtError(f"{path} and {checkpoints[0]} are different models, so they cannot be averaged.")
         for name, total in weights.items():
             if state["model"][name].shape != total.shape:
@@ -60,10 +98,7 @@ def model_of(checkpoints: list[Path], data: Path, own: OwnText | None = None) ->
                     f"The dictionaries in {data} do not fit {path}. Name the data that it was trained on."
                 )
             total += state["model"][name].float().numpy() / len(checkpoints)
-    shortlist = _optional_shortlist(data, languages) if architecture == FAST else None
-    return SavedModel(
-        architecture, asdict(config), text, source.symbols, target.symbols, weights, shortlist, subword_file
-    )
+    return weights
 
 
 def dictionaries(data: Path, languages: tuple[str, str]) -> tuple[Dictionary, Dictionary]:
@@ -93,7 +128,7 @@ def _load(path: Path) -> dict[str, Any]:
         architecture = getattr(state["cfg"]["model"], "arch", None)
     except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError, AttributeError) as error:
         raise ConvnmtError(f"{path} is no whole fairseq checkpoint, or holds objects that could run code.") from error
-    if architecture not in PRESETS:
+    if architecture not in ARCHITECTURES:
         raise ConvnmtError(f"{path} has the architecture {architecture}. Only convnmt's own can be exported.")
     return state
 
@@ -118,7 +153,7 @@ def _text_of(
         prepared = Prepared.load(data)
         text = prepared.text
         if languages != prepared.languages:
-            text = replace(text, source=text.target, target=text.source)
+            text = replace(text, source=text.target, target=text.source, habits=Habits())
         return text, None if text.subwords == "none" else data / FILES[text.subwords]
     if not own.tokenizer or not (own.bpe_codes or own.sentencepiece or own.no_subwords):
         raise ConvnmtError(

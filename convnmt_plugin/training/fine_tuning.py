@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,10 +26,14 @@ def write_first_checkpoint(parent: SavedModel, source: list[str], target: list[s
             new = old[UNKNOWN] + random.normal(0, old.std() / 2, (size - len(old), *old.shape[1:]))
             weights[name] = np.concatenate([old, new.astype(np.float32)])
     model = torch_model(replace(parent, weights=weights, source_vocabulary=source, target_vocabulary=target))
+    write_checkpoint(model.state_dict(), parent.architecture, parent.settings, path)
+
+
+def write_checkpoint(weights: dict[str, Any], architecture: str, settings: dict[str, Any], path: Path) -> None:
     history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {"best": None}, "num_updates": 0}
     state = {
-        "model": model.state_dict(),
-        "cfg": {"model": Namespace(arch=parent.architecture, **parent.settings)},
+        "model": {name: torch.as_tensor(weight) for name, weight in weights.items()},
+        "cfg": {"model": Namespace(arch=architecture, **settings)},
         "optimizer_history": [history],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }

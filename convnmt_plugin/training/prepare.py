@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,11 @@ from convnmt_plugin.corpus.sources import files_under
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.files import atomic_folder, read_json, require_ours, write_json
 from convnmt_plugin.runtime.cores import usable_cores
-from convnmt_plugin.runtime.folder import CONFIG, load_model
+from convnmt_plugin.runtime.folder import CONFIG, SavedModel
 from convnmt_plugin.text.pipeline import TextSettings
 from convnmt_plugin.training import commands
-from convnmt_plugin.training.account import DROPPED, SPLITS, Account, DataOptions, text_file, write_splits
+from convnmt_plugin.training.account import SPLITS, Account, DataOptions, text_file, write_splits
+from convnmt_plugin.training.choices import merges_for
 from convnmt_plugin.training.distillation import distil
 from convnmt_plugin.training.segmentation import dictionary_file, segment
 
@@ -50,19 +52,28 @@ class Prepared:
         return [text_file(self.folder, split, language) for language in self.languages]
 
 
-def prepare(options: DataOptions, folder: Path, parent: Path | None = None, teacher: Path | None = None) -> Prepared:
+def prepare(
+    options: DataOptions,
+    folder: Path,
+    parent: SavedModel | None = None,
+    teacher: Path | None = None,
+    budget_tokens: float = math.inf,
+) -> Prepared:
     """With a `parent` model its text pipeline is used. A `teacher` translates the training sources anew."""
+
+    def merges(words: int) -> int:
+        return merges_for(words, budget_tokens) if options.merges is None else options.merges
+
     require_ours(folder, RECORD, KIND)
     for path in _inputs(options):
         if path.resolve().is_relative_to(folder.resolve()):
             raise ConvnmtError(f"{path} lies inside {folder}, which is about to be replaced. Choose another --out.")
-    saved = load_model(parent) if parent else None
     with atomic_folder(folder) as draft:
         account = write_splits(options, draft)
-        log.info("%s", _summary(account, folder))
+        log.info("%s", account.summary(folder))
         if teacher:
             distil(teacher, *(text_file(draft, "train", language) for language in options.languages))
-        segmented = segment(draft, options.languages, options.merges, saved, account)
+        segmented = segment(draft, options.languages, merges, parent, account)
         _binarize(draft, options.languages, account)
         files = [*sorted(path.name for path in draft.iterdir()), "lexicon.*.npz"]
         record = {"format": FORMAT, "kind": KIND, "languages": options.languages, "account": asdict(account)}
@@ -78,7 +89,7 @@ def fingerprint(options: DataOptions, parent: Path | None, teacher: Path | None)
         files = (file for paths in getattr(options, split) for path in paths for file in files_under(path))
         settings[split] = [_digest(file) for file in files]
     for name, model in (("from", parent), ("teacher", teacher)):
-        settings[name] = _digest(model / CONFIG) if model and load_model(model) else None
+        settings[name] = _digest(model / CONFIG) if model else None
     return json.loads(json.dumps(settings))
 
 
@@ -92,14 +103,6 @@ def _digest(path: Path) -> str:
 
 def _inputs(options: DataOptions) -> list[Path]:
     return [path for split in SPLITS for paths in getattr(options, split) for path in paths]
-
-
-def _summary(account: Account, folder: Path) -> str:
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in account.dropped.items())
-    return (
-        f"{account.pairs_read:,} pairs read = {account.pairs_kept:,} kept + {account.pairs_held_out:,} held out + "
-        f"{account.pairs_dropped:,} dropped" + (f" ({reasons}; see {folder / DROPPED})." if reasons else ".")
-    )
 
 
 def _binarize(folder: Path, languages: tuple[str, str], account: Account) -> None:

@@ -1,67 +1,63 @@
-"""The flags that `convnmt train` gives fairseq-train."""
+"""The flags that `convnmt train` gives fairseq-train, for a run folder as the working directory."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import asdict
+from typing import Any
 
-import torch
-
-from convnmt_plugin.nn.config import flag_of
+from convnmt_plugin.nn.config import PRESETS, flag_of
 from convnmt_plugin.runtime.folder import FAST, SavedModel
+from convnmt_plugin.training.choices import OUTPUT_WORDS, SAMPLED_WORDS, Machine, Size, choose
 from convnmt_plugin.training.prepare import Prepared
 
-MOST_EPOCHS = 60  # A small corpus would only be learned by heart.
-FEWEST_UPDATES = 600
 FIRST_CHECKPOINT = "first_checkpoint.pt"
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Machine:
-    gpus: int
-    bf16: bool = False
-
-    @classmethod
-    def this_one(cls) -> "Machine":
-        gpus = torch.cuda.device_count()
-        return cls(gpus, gpus > 0 and torch.cuda.get_device_capability()[0] >= 8)
-
-    def flags(self) -> list[str]:
-        """fairseq starts a worker for each GPU by itself. Mixed precision keeps float32 copies of the weights."""
-        if not self.gpus:
-            return "--cpu --num-workers 0 --distributed-backend gloo --ddp-backend legacy_ddp".split()
-        return ["--bf16" if self.bf16 else "--fp16", "--fp16-no-flatten-grads", "--ddp-backend", "legacy_ddp"]
-
-
-def training_flags(
-    data: Prepared, architecture: str, seconds: float, machine: Machine, parent: SavedModel | None
-) -> list[str]:
-    """For a run folder as the working directory."""
-    batch = 4000 if machine.gpus else 2000 if data.target_tokens > 100_000 else data.longest
-    batch = max(batch, data.longest)
-    rate = 4e-3 if architecture in (FAST, "conv_encoder_gru") else 1e-3
+def command_of(settings: dict[str, Any], seconds: float, machine: Machine) -> list[str]:
+    """For a run that goes by the clock."""
     settings = {
         "user_dir": "convnmt_plugin",
-        "source_lang": data.languages[0],
-        "target_lang": data.languages[1],
-        "arch": architecture,
-        **(parent.settings if parent else {}),
+        **settings,
+        "lr_scheduler": "convnmt_budget",
+        "budget_seconds": round(seconds, 1),
+        "stop_min_lr": 0,
+        "required_batch_size_multiple": 1,
+        "save_dir": "checkpoints",
+        "log_format": "simple",
+    }
+    flags = [word for name, value in settings.items() for word in (flag_of(name), str(value))]
+    return ["fairseq-train", "data", *flags, "--no-epoch-checkpoints", *machine.flags()]
+
+
+def translation_settings(
+    data: Prepared, architecture: str, seconds: float, machine: Machine, parent: SavedModel | None
+) -> dict[str, Any]:
+    model = dict(parent.settings) if parent else asdict(PRESETS[architecture])
+    is_free = architecture == FAST and not parent
+    chosen = choose(data.target_tokens, seconds, machine, None if is_free else Size.of(model))
+    batch, rate = max(chosen.batch, data.longest), 4e-3 if architecture in (FAST, "conv_encoder_gru") else 1e-3
+    settings = {"source_lang": data.languages[0], "target_lang": data.languages[1], "arch": architecture}
+    settings |= model if parent else {"position_count": data.longest} if architecture != FAST else {}
+    if architecture == FAST:
+        settings |= {**chosen.size._asdict(), "dropout": max(chosen.dropout, 0.1 if parent else 0)}
+        rate = round(rate * min(1, 160 / chosen.size.embed_dim) ** 0.5, 4)
+        log.info(
+            "Chosen for %s target subwords and about %.3g epochs: a vocabulary of %s, width %d, state %d, %d and %d "
+            "layers, dropout %g, batches of %s. Flags after -- override these.",
+            *(f"{data.target_tokens:,}", chosen.epochs, f"{data.vocabulary:,}", *chosen.size),
+            *(settings["dropout"], f"{batch:,}"),
+        )
+    if not machine.gpus and data.vocabulary > 2 * OUTPUT_WORDS:
+        settings |= {"task": "convnmt_translation", "sampled_words": max(SAMPLED_WORDS, data.vocabulary // 20)}
+    settings |= {
         "criterion": "convnmt_cross_entropy",
         "label_smoothing": 0.1,
         "optimizer": "convnmt_muon" if architecture == FAST else "adam",
         "lr": rate / 4 if parent else rate,
         "clip_norm": 1,
-        "lr_scheduler": "convnmt_budget",
-        "budget_seconds": round(seconds, 1),
-        "max_update": max(FEWEST_UPDATES, MOST_EPOCHS * data.target_tokens // batch),
-        "stop_min_lr": 0,
+        "max_update": chosen.updates,
         "max_tokens": batch,
-        "required_batch_size_multiple": 1,
         "max_source_positions": data.longest,
         "max_target_positions": data.longest,
-        "save_dir": "checkpoints",
-        "log_format": "simple",
     }
-    if architecture != FAST and not parent:
-        settings["position_count"] = data.longest
-    if parent:
-        settings["finetune_from_model"] = FIRST_CHECKPOINT
-    flags = [word for name, value in settings.items() for word in (flag_of(name), str(value))]
-    return ["data", *flags, "--no-epoch-checkpoints", *machine.flags()]
+    return settings | ({"finetune_from_model": FIRST_CHECKPOINT} if parent else {})

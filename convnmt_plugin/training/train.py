@@ -1,42 +1,27 @@
 """`convnmt train`: prepare, train by the clock, export, and report."""
 
 import logging
-import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.nn.config import PRESETS
 from convnmt_plugin.reports.page import write_report
 from convnmt_plugin.reports.scores import Evaluation, evaluate
-from convnmt_plugin.runtime.cores import usable_cores
 from convnmt_plugin.runtime.folder import FAST, SavedModel, load_model, save_model
 from convnmt_plugin.runtime.translator import Translator
 from convnmt_plugin.text.lines import read_lines
-from convnmt_plugin.training import commands, export, fine_tuning, run_folder
+from convnmt_plugin.training import driver, export, fine_tuning
 from convnmt_plugin.training.account import DataOptions
+from convnmt_plugin.training.choices import SIZES, USUAL_MINUTES, Machine, usual_minutes
+from convnmt_plugin.training.driver import TrainOptions
 from convnmt_plugin.training.prepare import Prepared, fingerprint, prepare
 from convnmt_plugin.training.progress import read_notes
-from convnmt_plugin.training.recipe import FIRST_CHECKPOINT, Machine, training_flags
+from convnmt_plugin.training.recipe import FIRST_CHECKPOINT, command_of, translation_settings
 
-# Seconds that fairseq takes to start, and that export and report take, on a laptop. Scoring comes on top.
-OVERHEAD = 12
 SENTENCES_A_SECOND = {True: 500, False: 30}  # to validate and score, with and without the engine
-LEAST_SHARE = 0.25  # of the budget, for training itself, however long preparing took
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class TrainOptions:
-    minutes: float = 10
-    architecture: str | None = None
-    parent: Path | None = None
-    teacher: Path | None = None
-    threads: int | None = None
-    fairseq_flags: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -50,38 +35,22 @@ class Outcome:
 def train(
     data: DataOptions, options: TrainOptions, folder: Path, started: float, watch: Callable[[], None]
 ) -> Outcome | None:
-    """The budget counts from `started`, by time.monotonic. Under torchrun, only the first worker has an outcome."""
     parent = load_model(options.parent) if options.parent else None
-    architecture = _architecture(options.architecture, parent)
-    settings = fingerprint(data, options.parent, options.teacher)
-    settings |= {"minutes": options.minutes, "arch": architecture, "fairseq_flags": options.fairseq_flags}
-    threads = options.threads or max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
-    if rank := int(os.environ.get("RANK", 0)):
-        commands.run(
-            run_folder.wait_for_command(folder, settings), folder, folder / f"train.{rank}.log", threads, watch
-        )
-        return None
-    with run_folder.claimed(folder, settings) as record:
-        if "command" in record:
-            log.info("Resuming %s.", folder)
-        else:
-            prepared = prepare(data, folder / "data", options.parent, options.teacher)
-            _get_ready(prepared, architecture, parent, folder)
-            seconds = _seconds_left(options.minutes, started, prepared, architecture, parent)
-            flags = training_flags(prepared, architecture, seconds, Machine.this_one(), parent)
-            record["command"] = ["fairseq-train", *flags, *options.fairseq_flags]
-            run_folder.save_record(folder, record)
-        commands.record(record["command"], folder, "How this run was trained. data/commands.sh comes before it.")
-        commands.run(record["command"], folder, folder / "train.log", threads, watch)
-        return _finish(folder, options, parent)
+    architecture = driver.architecture_of(options, PRESETS, parent, FAST)
+    if options.teacher:
+        load_model(options.teacher)  # so that a wrong path is named before anything is prepared
 
+    def plan(machine: Machine) -> list[str]:
+        budget = machine.tokens(SIZES[1], 60 * (options.minutes or USUAL_MINUTES[1]))
+        prepared = prepare(data, folder / "data", parent, options.teacher, budget)
+        _get_ready(prepared, architecture, parent, folder)
+        minutes = options.minutes or _usual_minutes(prepared, machine, started)
+        scored = prepared.account.valid_pairs * (2 if parent else 1) + prepared.account.test_pairs
+        seconds = driver.seconds_left(minutes, started, scored / SENTENCES_A_SECOND[architecture == FAST])
+        return command_of(translation_settings(prepared, architecture, seconds, machine, parent), seconds, machine)
 
-def _architecture(asked: str | None, parent: SavedModel | None) -> str:
-    if asked and asked not in PRESETS:
-        raise ConvnmtError(f"There is no --arch {asked}. Choose from {', '.join(PRESETS)}.")
-    if asked and parent and asked != parent.architecture:
-        raise ConvnmtError(f"The model of --from is a {parent.architecture}, and stays one. Leave out --arch.")
-    return parent.architecture if parent else asked or FAST
+    settings = fingerprint(data, options.parent, options.teacher) | {"task": "translate", "arch": architecture}
+    return driver.run(settings, options, folder, watch, plan, lambda: _finish(folder, options, parent))
 
 
 def _get_ready(prepared: Prepared, architecture: str, parent: SavedModel | None, folder: Path) -> None:
@@ -92,23 +61,15 @@ def _get_ready(prepared: Prepared, architecture: str, parent: SavedModel | None,
         fine_tuning.write_first_checkpoint(parent, source.symbols, target.symbols, folder / FIRST_CHECKPOINT)
 
 
-def _seconds_left(minutes: float, started: float, data: Prepared, architecture: str, parent: Any) -> float:
-    sentences = data.account.valid_pairs * (2 if parent else 1) + data.account.test_pairs
-    used = time.monotonic() - started
-    left = 60 * minutes - used - OVERHEAD - sentences / SENTENCES_A_SECOND[architecture == FAST]
-    if left < LEAST_SHARE * 60 * minutes:
-        log.warning(
-            "Preparing took %.0f s, which leaves too little of --minutes %g. The run will overrun.", used, minutes
-        )
-    return max(left, LEAST_SHARE * 60 * minutes)
+def _usual_minutes(data: Prepared, machine: Machine, started: float) -> int:
+    minutes = usual_minutes(data.target_tokens, machine) + round((time.monotonic() - started) / 60)
+    log.info("Taking at most %d minutes for this corpus. --minutes changes that.", minutes)
+    return minutes
 
 
 def _finish(folder: Path, options: TrainOptions, parent: SavedModel | None) -> Outcome:
     data = Prepared.load(folder / "data")
-    found = [path for name in ("best", "last") if (path := folder / "checkpoints" / f"checkpoint_{name}.pt").exists()]
-    if not found:
-        raise ConvnmtError(f"There is no checkpoint in {folder / 'checkpoints'}. Leave out --no-save and --save-dir.")
-    model = export.model_of(found[:1], data.folder)
+    model = export.model_of([driver.best_checkpoint(folder)], data.folder)
     if parent:
         model.shortlist = fine_tuning.joint_shortlist(parent.shortlist, model.shortlist)
     save_model(model, folder / "model")

@@ -5,9 +5,11 @@
 
 namespace convnmt {
 
-Decoder::Decoder(const Model& model) : model_(model), chosen_(model.target_words) {
-  words_.resize(model.shortlist.common.empty() ? model.target_words : 0);
+Decoder::Decoder(const Model& model, bool all_words)
+    : model_(model), all_words_(all_words || model.shortlist.common.empty()), chosen_(model.target_words) {
+  words_.resize(all_words_ ? model.target_words : 0);
   std::iota(words_.begin(), words_.end(), 0);
+  if (all_words && !model.shortlist.common.empty()) selected_.select(model.output, words_);
 }
 
 void Decoder::select_words(const std::vector<int>& source) {
@@ -29,7 +31,7 @@ void Decoder::select_words(const std::vector<int>& source) {
 
 void Decoder::start(const std::vector<int>& source, const Memory& memory) {
   memory_ = memory;
-  if (!model_.shortlist.common.empty()) select_words(source);
+  if (!all_words_) select_words(source);
   const Index d = model_.width;
   float *mean = room(context_, d), *h = room(h_, model_.hidden);
   const float share = 1 / float(memory.length);

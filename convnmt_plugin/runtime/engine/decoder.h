@@ -13,7 +13,8 @@ struct Extension {
 
 class Decoder {
  public:
-  explicit Decoder(const Model& model);
+  // With `all_words`, the model's shortlist is not used.
+  Decoder(const Model& model, bool all_words);
 
   // Leaves one row, to be extended by kEnd.
   void start(const std::vector<int>& source, const Memory& memory);
@@ -25,11 +26,15 @@ class Decoder {
   const std::vector<int>& words() const { return words_; }
   Index stride() const { return output().stride(); }
 
+  // Of the last step's last row, over the source's tokens.
+  const float* attention() const { return weights_.data(); }
+
  private:
   const Matrix& output() const { return model_.shortlist.common.empty() ? model_.whole_output : selected_; }
   void select_words(const std::vector<int>& source);
 
   const Model& model_;
+  const bool all_words_;
   Memory memory_{};
   Scratch scratch_;
   Matrix selected_;

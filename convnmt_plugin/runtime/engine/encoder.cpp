@@ -7,6 +7,9 @@ namespace convnmt {
 
 void Encoder::encode(const std::vector<int>& source, Encoded& result) {
   const Index length = Index(source.size()), padded = round_up(length, kBlock), d = model_.width;
+  const auto known = [&](int token) { return 0 <= token && token < model_.source_words; };
+  require(0 < length && length <= model_.longest && std::all_of(source.begin(), source.end(), known),
+          "a source is empty, too long, or holds a token that is not in the vocabulary");
   float *keys = room(result.keys, d * padded), *values = room(result.values, length * d);
   run(model_.cnn_a, source, values);
   const float s = 1 / std::sqrt(float(d));
@@ -16,25 +19,13 @@ void Encoder::encode(const std::vector<int>& source, Encoded& result) {
   result.memory = {keys, values, length, d};
 }
 
-void Encoder::run(const Tower& tower, const std::vector<int>& source, float* result) {
-  const Kernels& kernels = model_.kernels;
-  const Index length = Index(source.size()), d = model_.width, margin = model_.kernel_size / 2 * d;
-  float *u = room(u_, length * d), *normed = room(normed_, length * d + 2 * margin);
+void Encoder::run(const Tower& tower, const std::vector<int>& source, float* u) {
+  const Index length = Index(source.size()), d = model_.width;
   for (Index j = 0; j < length; ++j) {
     const float *word = &model_.embedding[source[j] * d], *position = &model_.positions[j * d];
     for (Index c = 0; c < d; ++c) u[j * d + c] = word[c] + position[c];
   }
-  const auto normalize = [&](const Norm& norm, float* y) {
-    for (Index j = 0; j < length; ++j) kernels.layer_norm(u + j * d, norm.gain.data(), norm.bias.data(), d, y + j * d);
-  };
-  std::fill_n(normed + margin + length * d, margin, 0.f);  // The front margin is never written.
-  for (const Tower::Layer& layer : tower.layers) {
-    float* convolved = room(convolved_, length * layer.conv.stride());
-    normalize(layer.norm, normed + margin);
-    layer.conv.convolve(kernels, normed, length, d, scratch_, convolved);
-    for (Index j = 0; j < length; ++j) kernels.add_gelu(convolved + j * layer.conv.stride(), d, u + j * d);
-  }
-  normalize(tower.leave, result);
+  tower.run(model_.kernels, u, length, scratch_);
 }
 
 }  // namespace convnmt

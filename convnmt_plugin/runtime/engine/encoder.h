@@ -14,14 +14,14 @@ class Encoder {
  public:
   explicit Encoder(const Model& model) : model_(model) {}
 
+  // Throws std::invalid_argument on a source that does not fit the model.
   void encode(const std::vector<int>& source, Encoded& result);
 
  private:
-  void run(const Tower& tower, const std::vector<int>& source, float* result);
+  void run(const Tower& tower, const std::vector<int>& source, float* u);
 
   const Model& model_;
-  Scratch scratch_;
-  Buffer<float> u_, normed_, convolved_;
+  TowerScratch scratch_;
 };
 
 }  // namespace convnmt

@@ -1,32 +1,13 @@
 // The weights of conv_encoder_gru_fast (nn/fast.py), as runtime/native.py groups them. Never changed once built.
 #pragma once
 
-#include <map>
-
-#include "matrix.h"
+#include "tower.h"
 
 namespace convnmt {
 
 enum Special { kStart, kPad, kEnd, kUnknown, kSpecials };
 
-struct Tensor {
-  const float* data;
-  std::vector<Index> shape;
-};
-using Tensors = std::map<std::string, Tensor>;
-
-struct Norm {
-  Buffer<float> gain, bias;
-};
-
-struct Tower {
-  struct Layer {
-    Norm norm;
-    Matrix conv;
-  };
-  std::vector<Layer> layers;
-  Norm leave;
-};
+using Sentences = std::vector<std::vector<int>>;
 
 // The target words worth scoring. Without `common` words, all are scored.
 struct Shortlist {
@@ -41,7 +22,7 @@ struct Model {
 
   const Kernels& kernels;
   Shortlist shortlist;
-  Index kernel_size, width, hidden, source_words, target_words, longest;
+  Index width, hidden, source_words, target_words, longest;
 
   Buffer<float> embedding, positions;
   Tower cnn_a, cnn_c;

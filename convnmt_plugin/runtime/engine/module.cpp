@@ -2,11 +2,14 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <stdexcept>
 
+#include "embedder.h"
+#include "forcing.h"
 #include "search.h"
 
 namespace nb = nanobind;
@@ -16,6 +19,7 @@ namespace convnmt {
 namespace {
 
 using Floats = nb::ndarray<const float, nb::c_contig, nb::device::cpu>;
+using Rows = nb::ndarray<float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 using Ids = nb::ndarray<const int32_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
 std::vector<std::string> kernel_names() {
@@ -30,17 +34,36 @@ const Kernels& kernels_named(const std::string& name) {
   throw std::invalid_argument("this CPU cannot run the kernels named " + name);
 }
 
-void build(Model* self, const std::map<std::string, Floats>& arrays, std::vector<int> common, const Ids& aligned,
-           int kernel_size, bool int8, const std::string& kernels) {
+Tensors tensors_of(const std::map<std::string, Floats>& arrays) {
   Tensors tensors;
   for (const auto& [name, array] : arrays)
     tensors[name] = {array.data(), {array.shape_ptr(), array.shape_ptr() + array.ndim()}};
+  return tensors;
+}
+
+void build(Model* self, const std::map<std::string, Floats>& arrays, std::vector<int> common, const Ids& aligned,
+           int kernel_size, bool int8, const std::string& kernels) {
   Shortlist shortlist{std::move(common), {aligned.data(), aligned.data() + aligned.size()}, Index(aligned.shape(1))};
-  new (self) Model(tensors, std::move(shortlist), kernel_size, int8, kernels_named(kernels));
+  new (self) Model(tensors_of(arrays), std::move(shortlist), kernel_size, int8, kernels_named(kernels));
 }
 
 Sentences translate(const Model& model, const Sentences& sources, int beam, float prune, int length_a, int length_b) {
   return Search(model, {beam, prune, length_a, length_b}).translate(sources);
+}
+
+std::vector<Hypothesis> alternatives(const Model& model, const std::vector<int>& source, int beam, float prune,
+                                     int length_a, int length_b) {
+  return Search(model, {beam, prune, length_a, length_b, true}).alternatives(source);
+}
+
+void build_embedder(Embedder* self, const std::map<std::string, Floats>& arrays, int kernel_size, bool int8,
+                    const std::string& kernels) {
+  new (self) Embedder(tensors_of(arrays), kernel_size, int8, kernels_named(kernels));
+}
+
+void embed(const Embedder& embedder, const Sentences& texts, const Rows& vectors) {
+  require(vectors.shape(0) == texts.size() && Index(vectors.shape(1)) == embedder.width(), "the result does not fit");
+  embedder.embed(texts, vectors.data());
 }
 
 }  // namespace
@@ -48,10 +71,15 @@ Sentences translate(const Model& model, const Sentences& sources, int beam, floa
 
 NB_MODULE(_convnmt_engine, module) {
   nb::set_leak_warnings(false);  // A model that a daemon thread holds at exit is no leak.
+  const nb::call_guard<nb::gil_scoped_release> unlocked;
   module.attr("version") = NB_TOSTRING(CONVNMT_VERSION);
   module.def("kernels", convnmt::kernel_names);
   nb::class_<convnmt::Model>(module, "Model")
       .def("__init__", convnmt::build, "tensors"_a, "common"_a, "aligned"_a, "kernel_size"_a, "int8"_a, "kernels"_a)
-      .def("translate", convnmt::translate, "sources"_a, "beam"_a, "prune"_a, "length_a"_a, "length_b"_a,
-           nb::call_guard<nb::gil_scoped_release>());
+      .def("translate", convnmt::translate, "sources"_a, "beam"_a, "prune"_a, "length_a"_a, "length_b"_a, unlocked)
+      .def("alternatives", convnmt::alternatives, "source"_a, "beam"_a, "prune"_a, "length_a"_a, "length_b"_a, unlocked)
+      .def("force", convnmt::force, "sources"_a, "targets"_a, "attention"_a, unlocked);
+  nb::class_<convnmt::Embedder>(module, "Embedder")
+      .def("__init__", convnmt::build_embedder, "tensors"_a, "kernel_size"_a, "int8"_a, "kernels"_a)
+      .def("embed", convnmt::embed, "texts"_a, "vectors"_a.noconvert(), unlocked);
 }

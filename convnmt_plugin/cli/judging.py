@@ -1,0 +1,135 @@
+"""The commands that look at pairs: evaluate, score and align."""
+
+import argparse
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from convnmt_plugin.cli.options import add_beam, add_reading, add_translator, language, reading_of, translator_of
+from convnmt_plugin.corpus.pairs import Pair
+from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.text.lines import read_lines
+
+PAIRS_AT_ONCE = 2000
+log = logging.getLogger(__name__)
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("evaluate", help="score a model, or its translations, by BLEU and chrF")
+    _add_pairs(parser, "REFERENCE")
+    add_beam(parser)
+    parser.add_argument("--translations", type=Path, metavar="FILE", help="score these. Then the references suffice")
+    parser.add_argument("--against", type=Path, metavar="SYSTEM", help="compare with this model folder or file")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(run=_evaluate)
+
+    parser = commands.add_parser("score", help="print how likely the model finds each pair; bad ones score low")
+    _add_pairs(parser, "TARGET")
+    parser.add_argument("--json", action="store_true", help="print one JSON object for each pair, with its place")
+    parser.set_defaults(run=_score)
+
+    parser = commands.add_parser("align", help="print each pair's word alignment in Pharaoh's format")
+    _add_pairs(parser, "TARGET")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the first pair's attention: png, svg or pdf")
+    parser.set_defaults(run=_align)
+
+
+def _add_pairs(parser: argparse.ArgumentParser, second: str) -> None:
+    parser.add_argument("source", type=Path, metavar="SOURCE", help="raw text, or a corpus that holds both sides")
+    parser.add_argument("target", type=Path, nargs="?", metavar=second)
+    add_translator(parser)
+    parser.add_argument("--src", type=language, help="the source's name in the corpus (default: the model's)")
+    parser.add_argument("--tgt", type=language, help="the target's name in the corpus (default: the model's)")
+    add_reading(parser)
+
+
+def _pairs(args: argparse.Namespace, languages: tuple[str, str]) -> Iterator[Pair]:
+    from convnmt_plugin.corpus.reader import read_corpus
+
+    reading = reading_of(args, args.src or languages[0], args.tgt or languages[1])
+    return read_corpus([path for path in (args.source, args.target) if path], reading)
+
+
+def _blocks(args: argparse.Namespace, translator: Any) -> Iterator[list[Pair]]:
+    pairs = _pairs(args, translator.languages)
+    return iter(lambda: list(islice(pairs, PAIRS_AT_ONCE)), [])
+
+
+def _score(args: argparse.Namespace) -> None:
+    translator = translator_of(args)
+    for pairs in _blocks(args, translator):
+        for pair, scored in zip(pairs, translator.score([p.source for p in pairs], [p.target for p in pairs])):
+            record = {**asdict(scored), "score": round(scored.score, 4), "place": pair.place}
+            record |= {"source": pair.source, "target": pair.target}
+            print(json.dumps(record, ensure_ascii=False) if args.json else f"{scored.score:.4f}")
+
+
+def _align(args: argparse.Namespace) -> None:
+    translator, plot = translator_of(args), args.plot
+    for pairs in _blocks(args, translator):
+        alignments = translator.align([p.source for p in pairs], [p.target for p in pairs])
+        if plot:
+            from convnmt_plugin.reports.maps import attention_map
+
+            attention_map(alignments[0].source, alignments[0].target, alignments[0].attention, plot)
+            plot = None
+        print("".join(f"{alignment.pharaoh()}\n" for alignment in alignments), end="")
+
+
+def _evaluate(args: argparse.Namespace) -> None:
+    from convnmt_plugin.reports.scores import compare, score_translations
+
+    model = None if args.translations and not args.model else translator_of(args)
+    rival = translator_of(args, path=args.against) if args.against and args.against.is_dir() else None
+    languages = model.languages if model else rival.languages if rival else ("source", "target")
+    read = _pairs(args, languages) if model and not args.translations else _references(args, languages, bool(rival))
+    everything = list(read)
+    kept = [i for i, pair in enumerate(everything) if not pair.flaw]
+    if not kept:
+        raise ConvnmtError(f"{args.source} holds no translated pair to score against.")
+    if flawed := [pair for pair in everything if pair.flaw]:
+        log.warning("Left out: %d entries, first %s (%s).", len(flawed), flawed[0].place, flawed[0].flaw)
+    sources, references = ([everything[i][side] for i in kept] for side in (0, 1))
+
+    def evaluated(translator: Any, file: Path | None) -> Any:
+        lines = _translations(file, len(everything), args) if file else []
+        translations = [lines[i] for i in kept] if file else translator.translate(sources, args.beam)
+        return score_translations(sources, translations, references, args.tgt or languages[1])
+
+    result = evaluated(model, args.translations)
+    other = compare(result, evaluated(rival, None if rival else args.against)) if args.against else None
+    if args.json:
+        print(json.dumps({**result.summary(), **({"against": asdict(other)} if other else {})}))
+        return
+    print(f"BLEU {result.bleu:.2f}  {result.signature}\nchrF {result.chrf:.2f}  {result.chrf_signature}")
+    if other:
+        print(f"{args.against}: BLEU {other.bleu:.2f} (p = {other.bleu_p:.4f}), chrF {other.chrf:.2f} "
+              f"(p = {other.chrf_p:.4f})\nPaired bootstrap: {other.signature}")  # fmt: skip
+
+
+def _references(args: argparse.Namespace, languages: tuple[str, str], needs_sources: bool) -> Iterator[Pair]:
+    """Ready translations need no sources, so one file of plain text will do."""
+    from convnmt_plugin.corpus.reader import BY_SUFFIX, read_corpus
+    from convnmt_plugin.corpus.sources import is_container, sources_in
+
+    named = args.columns or args.delimiter or args.src
+    if (
+        args.target
+        or needs_sources
+        or named
+        or is_container(args.source)
+        or sources_in(args.source)[0].suffix in BY_SUFFIX
+    ):
+        return _pairs(args, languages)
+    return read_corpus([args.source] * 2, reading_of(args, *languages))
+
+
+def _translations(path: Path, count: int, args: argparse.Namespace) -> list[str]:
+    lines = [Pair(line, "", "").tidied().source for line in read_lines(path, args.encoding)]
+    if len(lines) < count or any(lines[count:]):
+        raise ConvnmtError(f"{path} has {len(lines)} lines, and there are {count} references. Each needs its own.")
+    return lines

@@ -1,0 +1,38 @@
+"""Sentence vectors from the two towers. The engine computes the same, and must follow every change."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from convnmt_plugin.nn.config import PoolingConfig
+from convnmt_plugin.nn.towers import pre_norm_tower
+
+
+class SentenceTowers(nn.Module):
+    """CNN-a weighs the tokens and CNN-c gives their values. Both start at nothing, as a weighted mean of a table."""
+
+    def __init__(self, config: PoolingConfig, words: int, pad: int = 1) -> None:
+        super().__init__()
+        d, k, self.pad = config.embed_dim, config.kernel_size, pad
+        self.W = nn.Embedding(words, d)
+        self.b = nn.Parameter(torch.zeros(words))
+        self.cnn_a = pre_norm_tower(config.cnn_a_dim, config.cnn_a_layers, k, config.dropout, inputs=d)
+        self.cnn_c = pre_norm_tower(config.cnn_c_dim, config.cnn_c_layers, k, config.dropout, inputs=d)
+        self.w_a = nn.Linear(config.cnn_a_dim, 1, bias=False)
+        self.W_c = nn.Linear(config.cnn_c_dim, d)
+        for parameter in (*self.w_a.parameters(), *self.W_c.parameters()):
+            nn.init.zeros_(parameter)
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        return [p for p in (*self.cnn_a.parameters(), *self.cnn_c.parameters(), self.W_c.weight) if p.dim() == 2]
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """tokens [B, S], each row with at least one real token, to unit vectors [B, d]."""
+        padding = tokens.eq(self.pad)
+        e = self.W(tokens)
+        scores = self.b[tokens] + self.w_a(self.cnn_a(e, padding))[..., 0]
+        a = torch.softmax(scores.masked_fill(padding, -torch.inf), dim=1)[:, None]
+        v = (a @ e + self.W_c(a @ self.cnn_c(e, padding)))[:, 0]  # sum_j a_j (e_j + W_c CNN-c(e)_j)
+        return F.normalize(v.float(), dim=1)

@@ -1,0 +1,155 @@
+"""`--task convnmt_embedding`, with `--arch conv_sentence_encoder` and the criteria of distillation and ranking."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, Dict, List, Optional, Tuple
+
+import numpy as np
+import torch
+from fairseq import metrics
+from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.data import Dictionary, FairseqDataset, data_utils
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from fairseq.tasks import FairseqTask, register_task
+from omegaconf import MISSING
+from torch import Tensor
+
+from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.nn.config import ENCODER_PRESETS, PoolingConfig
+from convnmt_plugin.nn.losses import distillation_loss, ranking_loss
+from convnmt_plugin.nn.pooling import SentenceTowers
+from convnmt_plugin.registry.models import add_flags, fill_in, with_flags
+from convnmt_plugin.registry.optimizer import MATRIX_GROUP
+
+Sample = Dict[str, Any]
+SIDES = "first", "second"
+VECTORS = "{split}.vectors.npy"
+
+
+class SentenceDataset(FairseqDataset):
+    """Each sentence with its partner, or with its teacher's vector."""
+
+    def __init__(self, sides: List[Any], vectors: Optional[np.ndarray], pad: int) -> None:
+        self.sides, self.vectors, self.pad = sides, vectors, pad
+        self.sizes = np.maximum.reduce([side.sizes for side in sides])
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, index: int) -> int:
+        return index
+
+    def num_tokens(self, index: int) -> int:
+        return self.sizes[index]
+
+    size = num_tokens
+
+    def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:
+        return self.sizes[indices]
+
+    def ordered_indices(self) -> np.ndarray:
+        return np.lexsort((np.random.permutation(len(self)), self.sizes))
+
+    @property
+    def can_reuse_epoch_itr_across_epochs(self) -> bool:
+        return False  # A batch's other sentences are the wrong answers in ranking, so each epoch mixes them anew.
+
+    def collater(self, rows: List[int]) -> Sample:
+        if not rows:
+            return {}
+        # The binarizer ends each sentence with a token that these models never see.
+        sides = [data_utils.collate_tokens([side[row][:-1] for row in rows], self.pad) for side in self.sides]
+        sample = {**dict(zip(SIDES, sides)), "ntokens": sum(int(side.ne(self.pad).sum()) for side in sides)}
+        return sample if self.vectors is None else {**sample, "vectors": torch.from_numpy(self.vectors[rows]).float()}
+
+
+@dataclass
+class EmbeddingConfig(FairseqDataclass):
+    data: str = field(default=MISSING, metadata={"help": "the data folder of a run of convnmt train --task embed"})
+
+
+@register_task("convnmt_embedding", dataclass=EmbeddingConfig)
+class EmbeddingTask(FairseqTask):
+    def __init__(self, cfg: EmbeddingConfig) -> None:
+        super().__init__(cfg)
+        self.dictionary = Dictionary.load(str(Path(cfg.data) / "dict.first.txt"))
+
+    @property
+    def source_dictionary(self) -> Dictionary:
+        return self.dictionary
+
+    target_dictionary = source_dictionary
+
+    def load_dataset(self, split: str, **unused: Any) -> None:
+        folder = Path(self.cfg.data)
+        paths = (str(folder / f"{split}.first-second.{side}") for side in SIDES)
+        sides = [side for side in (data_utils.load_indexed_dataset(path, self.dictionary) for path in paths) if side]
+        vectors = folder / VECTORS.format(split=split)
+        if len(sides) + vectors.exists() < 2:
+            raise ConvnmtError(f"{folder} holds neither {split} pairs nor {split} sentences with {vectors.name}.")
+        labels = np.load(vectors, mmap_mode="r") if vectors.exists() else None
+        self.datasets[split] = SentenceDataset(sides, labels, self.dictionary.pad())
+
+
+@register_model("conv_sentence_encoder")
+class SentenceModel(BaseFairseqModel):
+    def __init__(self, config: PoolingConfig, words: Dictionary) -> None:
+        super().__init__()
+        self.net = SentenceTowers(config, len(words), words.pad())
+        for matrix in self.net.hidden_matrices():
+            matrix.param_group = MATRIX_GROUP  # type: ignore[attr-defined]
+
+    @staticmethod
+    def add_args(parser: Any) -> None:
+        add_flags(parser, ENCODER_PRESETS["conv_sentence_encoder"])
+
+    @classmethod
+    def build_model(cls, args: Any, task: Any) -> "SentenceModel":
+        return cls(with_flags(ENCODER_PRESETS["conv_sentence_encoder"], args), task.source_dictionary)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.net(tokens)
+
+
+for _name, _preset in ENCODER_PRESETS.items():
+    register_model_architecture("conv_sentence_encoder", _name)(partial(fill_in, _preset))
+
+
+class SentenceCriterion(FairseqCriterion):
+    needs = ""
+
+    def loss(self, model: SentenceModel, sample: Sample) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, model: SentenceModel, sample: Sample, reduce: bool = True) -> Tuple[Tensor, int, Sample]:
+        if self.needs not in sample:
+            raise ConvnmtError("convnmt_distillation needs data with a teacher's vectors, and convnmt_ranking pairs.")
+        loss, size = self.loss(model, sample), len(sample["first"])
+        return loss, size, {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": size}
+
+    @staticmethod
+    def reduce_metrics(outputs: List[Sample]) -> None:
+        loss, size = (sum(output.get(name, 0) for output in outputs) for name in ("loss", "nsentences"))
+        metrics.log_scalar("loss", loss / size, size, round=5)
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True
+
+
+@register_criterion("convnmt_distillation", dataclass=FairseqDataclass)
+class Distillation(SentenceCriterion):
+    needs = "vectors"
+
+    def loss(self, model: SentenceModel, sample: Sample) -> Tensor:
+        return distillation_loss(model(sample["first"]), sample["vectors"].float())
+
+
+@register_criterion("convnmt_ranking", dataclass=FairseqDataclass)
+class Ranking(SentenceCriterion):
+    needs = "second"
+
+    def loss(self, model: SentenceModel, sample: Sample) -> Tensor:
+        return ranking_loss(model(sample["first"]), model(sample["second"]))

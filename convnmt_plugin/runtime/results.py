@@ -1,0 +1,34 @@
+"""What a Translator gives besides plain text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    score: float
+    """The mean natural logarithm of a subword's probability. 0 is certain."""
+
+
+@dataclass(frozen=True)
+class PairScore:
+    score: float
+    """The mean natural logarithm of a target subword's probability, with the end of the sentence."""
+    subwords: int
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Words are what stands between spaces."""
+
+    source: list[str]
+    target: list[str]
+    links: list[tuple[int, int]]
+    """(source word, target word), counted from 0: one for each target word."""
+    attention: np.ndarray
+    """[target words, source words]. Each row sums to 1."""
+
+    def pharaoh(self) -> str:
+        return " ".join(f"{i}-{j}" for i, j in self.links)

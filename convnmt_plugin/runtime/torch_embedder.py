@@ -1,0 +1,30 @@
+"""Sentence vectors through PyTorch, for machines without the engine."""
+
+from itertools import groupby
+
+import numpy as np
+import torch
+
+from convnmt_plugin.nn.config import PoolingConfig
+from convnmt_plugin.nn.pooling import SentenceTowers
+from convnmt_plugin.runtime.encoder_folder import SavedEncoder
+
+BATCH_TOKENS = 4096
+
+
+class TorchEmbedder:
+    def __init__(self, saved: SavedEncoder) -> None:
+        self.net = SentenceTowers(PoolingConfig(**saved.settings), len(saved.vocabulary)).eval()
+        try:
+            self.net.load_state_dict({name: torch.from_numpy(array) for name, array in saved.weights.items()})
+        except RuntimeError as error:
+            raise ValueError(error) from error
+
+    @torch.no_grad()
+    def embed(self, texts: list[list[int]], vectors: np.ndarray) -> None:
+        order = sorted((i for i, text in enumerate(texts) if text), key=lambda i: len(texts[i]))
+        vectors[:] = 0
+        for length, group in groupby(order, lambda i: len(texts[i])):
+            rows, size = list(group), max(1, BATCH_TOKENS // length)
+            for batch in (rows[start : start + size] for start in range(0, len(rows), size)):
+                vectors[batch] = self.net(torch.tensor([texts[i] for i in batch])).numpy()

@@ -1,0 +1,93 @@
+"""Takes out of a source text what the model could only spoil. The same in training and in use."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from convnmt_plugin.text.codes import without_codes
+from convnmt_plugin.text.glossary import Glossary
+from convnmt_plugin.text.habits import Habits
+from convnmt_plugin.text.masking import ITEM, MARK, Masked, Span
+from convnmt_plugin.text.pipeline import SPECIALS, Side
+from convnmt_plugin.text.spelling import CAPITALISED, STRAIGHT, WORD, capitalised, straightened
+
+CASED = "0-9A-Za-zÀ-ÖØ-öø-ԯḀ-ỿ"  # A word of these scripts is copied whole if one of its letters must be.
+BEFORE_A_SENTENCE = re.compile(r"""(?:^|[.!?:"。])[^\wⒶ]*$""")
+
+
+def habits_of(side: Side, habits: Habits) -> Habits:
+    """With an alphabet, even if the model does not state one."""
+    if habits.alphabet:
+        return habits
+    alphabet = "".join(set("".join(side.vocabulary[len(SPECIALS) :])))
+    alphabet += alphabet.upper() * side.settings.lowercase + """'"<>[]|""" * side.settings.escape
+    return replace(habits, alphabet=alphabet)
+
+
+class Guard:
+    def __init__(self, habits: Habits, words: Iterable[str]) -> None:
+        """`words` are those of the training sources, less the rare names."""
+        self.habits, self._words = habits, frozenset(words)
+        folded = {old: new for old, new in STRAIGHT.items() if habits.slots or old not in habits.alphabet}
+        capitals = {small.upper(): small for small in habits.alphabet if small.islower()}
+        folded |= {big: small for big, small in capitals.items() if len(big) == 1 and big not in habits.alphabet}
+        self._straight = str.maketrans(folded)
+        known = {*habits.alphabet, *folded, ITEM, MARK, "|"} - set("0123456789" if habits.slots else "")
+        self._unknown = re.compile(rf"[^\s{re.escape(''.join(sorted(known)))}]")
+        self._runs = re.compile(rf"(?P<word>[{CASED}]+)|{self._unknown.pattern}")
+
+    def mask(self, text: str, glossary: Glossary | None = None) -> Masked:
+        """Without codes, terms, numbers and unknown characters."""
+        masked = without_codes(text)
+        if not text.isascii():
+            masked = Masked(unicodedata.normalize("NFC", masked.text), masked.items)
+        if glossary:
+            masked = masked.without(glossary.spans(masked.text))
+        return masked.without(self._strangers(masked.text)) if self._unknown.search(masked.text) else masked
+
+    def mask_names(self, sentence: Masked) -> Masked:
+        """The last step: neighbours are merged, and the spelling is made plain."""
+        if self.habits.copies_names and not self._words.issuperset(CAPITALISED.findall(sentence.text)):
+            sentence = sentence.without(self._names(sentence.text))
+        if len(sentence.items) > 1:
+            sentence = sentence.merged()
+        return Masked(straightened(sentence.text, self._straight), sentence.items)
+
+    def usual_case(self, text: str) -> str:
+        """Words in capitals as the model knows them, and likewise all words of a headline."""
+        unusual = [word for word in CAPITALISED.findall(text) if word not in self._words]
+        if not unusual:
+            return text
+        if not self._words:
+            return capitalised(WORD.sub(lambda word: word[0].lower(), text)) if is_shouted(text) else text
+        is_headline = is_shouted(text) or (len(unusual) > 1 and not any(map(str.islower, WORD.findall(text))))
+
+        def respelled(found: re.Match[str]) -> str:
+            word, lower = found[0], found[0].lower()
+            if not is_headline and (word in self._words or not word.isupper() or len(word) < 3):
+                return word
+            return next((form for form in (lower, word.capitalize()) if form in self._words), word)
+
+        new = WORD.sub(respelled, text)
+        return capitalised(new) if text[0].isupper() else new
+
+    def _strangers(self, text: str) -> Iterator[Span]:
+        for run in self._runs.finditer(text):
+            if not run["word"]:
+                category = unicodedata.category(run[0])
+                yield Span(*run.span(), ITEM if category[0] in "LN" or category == "Sc" else MARK)
+            elif self._unknown.search(run[0]) and run[0] not in self._words:
+                yield Span(*run.span(), ITEM)
+
+    def _names(self, text: str) -> Iterator[Span]:
+        for found in CAPITALISED.finditer(text):
+            word, start = found[0], found.start()
+            if word[0].isupper() and word not in self._words:
+                is_first = BEFORE_A_SENTENCE.search(text[max(0, start - 8) : start])
+                if not (is_first and word.lower() in self._words):
+                    yield Span(*found.span(), ITEM)
+
+
+def is_shouted(text: str) -> bool:
+    return text.isupper() and len("".join(WORD.findall(text))) > 2

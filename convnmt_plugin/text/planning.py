@@ -1,0 +1,126 @@
+"""Takes a line apart into sentences that the model can handle, and what stands between them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from convnmt_plugin.text.glossary import Glossary
+from convnmt_plugin.text.guard import Guard, is_shouted
+from convnmt_plugin.text.masking import ITEM, MARK, SLOT, Masked
+from convnmt_plugin.text.pipeline import Side
+from convnmt_plugin.text.sentences import END, cuts, sentence_starts
+from convnmt_plugin.text.slots import Filled, numbered, restored
+from convnmt_plugin.text.spelling import UNSPACED, WORD, capitalised, plain
+
+LEADING = re.compile(rf"(?:[\s{MARK}]|[-–—*•>#]+\s|{ITEM}[.)]\s)*")
+TRAILING = re.compile(rf"(?<![\s|{MARK}])[\s|{MARK}]*$")
+PAUSE = re.compile(r"(?<!\s)\s*([,;:]|(?<=\s)[-–—])$")
+BREAKS = re.compile("[\r\v\f\x1c-\x1f\x85\u2028\u2029]")  # Other programs end a line at them.
+IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+
+
+class Sentence(NamedTuple):
+    text: str  # as the model reads it
+    original: Masked
+    filled: list[Filled]
+    shouted: bool
+    got_capital: bool
+    got_stop: bool
+
+
+Plan = list[str | Sentence]
+"""A text's parts in order. A str is final."""
+
+
+class Planner:
+    def __init__(self, guard: Guard, source: Side, target: Side) -> None:
+        self._guard, self._habits, self._target = guard, guard.habits, target
+        self._abbreviations = frozenset(source.settings.abbreviations)
+
+    def plan(self, text: str, glossary: Glossary | None, memory: Mapping[str, str]) -> Plan:
+        """The keys of `memory` are `plain`."""
+        if "\n" not in text:
+            return self._line(text, glossary, memory)
+        parts = re.split("(\r?\n)", text)  # lines, and between them their ends
+        return [p for i, part in enumerate(parts) for p in ([part] if i % 2 else self._line(part, glossary, memory))]
+
+    def _line(self, line: str, glossary: Glossary | None, memory: Mapping[str, str]) -> Plan:
+        line = BREAKS.sub(" ", line)
+        if not line.strip():
+            return []
+        if memory and (known := memory.get(plain(line))):
+            return [line[: len(line) - len(line.lstrip())] + known + line[len(line.rstrip()) :]]
+        masked = self._guard.mask(line, glossary)
+        starts = list(sentence_starts(masked.text, self._abbreviations)) if END.search(masked.text) else []
+        parts: Plan = []
+        for sentence in masked.split(starts) if starts else [masked]:
+            before, core, after = _peeled(sentence)
+            known = memory.get(plain(core.source())) if memory else None
+            parts += [before, *([known] if known else self._sentence(core)), after]
+        return [part for part in parts if part]
+
+    def _sentence(self, original: Masked) -> Iterator[str | Sentence]:
+        if not WORD.search(original.text):
+            yield original.target()
+            return
+        shouted = is_shouted(original.text)
+        whole = self._guard.mask_names(Masked(self._guard.usual_case(original.text), original.items))
+        places = list(cuts(whole.text, self._habits.longest))
+        if not places:
+            yield from self._clause(whole, shouted)
+            return
+        for before, core, after in map(_peeled, whole.split(places)):
+            yield from (before, *self._clause(core, shouted), after)
+
+    def _clause(self, clause: Masked, shouted: bool) -> Iterator[str | Sentence]:
+        if not WORD.search(clause.text):
+            yield clause.target()
+            return
+        pause = PAUSE.search(clause.text) if self._habits.full_stops and clause.text[-1] in ",;:-–—" else None
+        if pause:
+            clause = Masked(clause.text[: pause.start()], clause.items)
+        text, filled = numbered(clause) if clause.items else (clause.text, [])
+        if filled and not self._habits.slots:
+            text = SLOT.sub(" ", text)
+        got_capital = self._habits.capitals and text[0].islower()
+        got_stop = self._habits.full_stops and (text[-1].isalnum() or bool(SLOT.match(text[-1])))
+        text = (capitalised(text) if got_capital else text) + "." * got_stop
+        yield Sentence(text, clause, filled, shouted, got_capital, got_stop)
+        if pause:
+            yield pause[1] if pause[1] in ",;:" else f" {pause[1]}"
+
+    def finished(self, sentence: Sentence, text: str) -> str:
+        """The model's translation, with all that `plan` did to the sentence undone."""
+        if not WORD.search(text) and not (sentence.filled and SLOT.search(text)):
+            return sentence.original.target()
+        if sentence.got_stop:
+            text = text.rstrip(".。 ")
+        if text.count('"') % 2 > sentence.text.count('"') % 2:  # A model that saw few quotations forgets to close them.
+            text = '"' + text if text.endswith('"') else text + '"'
+        if sentence.shouted:
+            text = text.upper()
+        elif sentence.got_capital and (first := WORD.match(text)) and self._target.knows(first[0].lower()):
+            text = text[0].lower() + text[1:]
+        if sentence.filled or SLOT.search(text):
+            text = restored(text, sentence.filled, not sentence.got_capital)
+        return text
+
+
+def joined(plan: Plan, translations: Iterator[str]) -> str:
+    """With the next of `translations` for each sentence. Those of a script without spaces may now need them."""
+    parts = [part if isinstance(part, str) else next(translations) for part in plan]
+    for i in range(1, len(parts)):
+        if not (isinstance(plan[i], str) or isinstance(plan[i - 1], str) or IS_UNSPACED(parts[i - 1][-1:])):
+            parts[i] = " " + parts[i]
+    return "".join(parts)
+
+
+def _peeled(sentence: Masked) -> tuple[str, Masked, str]:
+    """Indentation, bullets, and the tags and emoji at either end, are kept from the model."""
+    text = sentence.text
+    if text[:1].isalpha() and text[-1] in ".!?":
+        return "", sentence, ""
+    start = LEADING.match(text).end()  # type: ignore[union-attr]
+    end = TRAILING.search(text, start)
+    before, core, after = sentence.split([start, end.start() if end else start])
+    return before.target(), core, after.target()

@@ -1,0 +1,81 @@
+"""Gives each masked item a slot of its own, and puts the items into the translation, whatever the model did."""
+
+import re
+from typing import NamedTuple
+
+from convnmt_plugin.text.masking import ITEM, ITEM_SLOTS, MARK, MARK_SLOTS, SLOT, Item, Masked
+from convnmt_plugin.text.spelling import UNSPACED, capitalised
+
+_LETTER = rf"(?:[^\W{UNSPACED}]|{SLOT.pattern})"
+TOUCHING = re.compile(
+    rf"(?<={_LETTER})(?={SLOT.pattern})|(?<={SLOT.pattern})(?={_LETTER}|-)|(?<=-)(?={SLOT.pattern})"
+    rf"|(?<=\S)(?=[{MARK_SLOTS}])|(?<=[{MARK_SLOTS}])(?=\S)"
+)
+GAP = re.compile(rf"(?<=[^\s(\[])(?=\s)|(?<=[{UNSPACED}])(?=\w)")
+LAST_MARKS = re.compile(r"""[\s.!?…"。！？]*$""")
+
+
+class Filled(NamedTuple):
+    slot: str
+    item: Item
+    share: float  # of the source that stood before it
+    joins: tuple[bool, bool]  # whether it clings to the word before it, and to the one after
+
+
+def spaced(text: str) -> str:
+    """Each slot as a token of its own."""
+    return TOUCHING.sub(" ", text)
+
+
+def numbered(sentence: Masked) -> tuple[str, list[Filled]]:
+    """The text for the model. It may hold no more items or marks than there are slots."""
+    text, items, filled = sentence.text, iter(sentence.items), []
+    free = {ITEM: iter(ITEM_SLOTS), MARK: iter(MARK_SLOTS)}
+
+    def next_slot(found: re.Match[str]) -> str:
+        before, after = text[: found.start()][-1:], text[found.end() :][:1]
+        item = next(items)
+        joins = before.isalnum() or before in tuple(".,!?") or item.source in tuple(":;"), after.isalnum()
+        if found[0] == ITEM:
+            joins = False, False
+        elif item.source.startswith("<") and item.source.count("<") == 1 and not item.source.endswith("/>"):
+            closes = item.source.startswith("</")
+            joins = closes and not before.isspace(), not closes and not after.isspace()
+        filled.append(Filled(next(free[found[0]]), item, found.start() / len(text), joins))
+        return filled[-1].slot
+
+    return spaced(SLOT.sub(next_slot, text)), filled
+
+
+def restored(text: str, filled: list[Filled], capital: bool) -> str:
+    """Every item stands exactly once. Marks keep their order, so tags stay nested."""
+    for kind in (ITEM_SLOTS, MARK_SLOTS):
+        text = _each_once(text, kind, [each for each in filled if each.slot in kind])
+    marks = iter(each for each in filled if each.slot in MARK_SLOTS)
+    by_slot = {each.slot: each for each in filled}
+    parts = re.split(f"({SLOT.pattern})", " ".join(text.split()))
+    for i in range(1, len(parts), 2):
+        each = next(marks) if parts[i] in MARK_SLOTS else by_slot[parts[i]]
+        parts[i - 1] = parts[i - 1].rstrip() if each.joins[0] else parts[i - 1]
+        parts[i + 1] = parts[i + 1].lstrip() if each.joins[1] else parts[i + 1]
+        is_first_term = i == 1 and not parts[0] and capital and each.item.target != each.item.source
+        parts[i] = capitalised(each.item.target) if is_first_term and each.item.target.islower() else each.item.target
+    return "".join(parts)
+
+
+def _each_once(text: str, kind: str, wanted: list[Filled]) -> str:
+    """A slot that is repeated or invented becomes a missing one. Any still missing go where they stood."""
+    missing, seen = [each for each in wanted if each.slot not in text], set()
+
+    def checked(found: re.Match[str]) -> str:
+        is_right = found[0] not in seen and any(each.slot == found[0] for each in wanted)
+        seen.add(found[0])
+        return found[0] if is_right else missing.pop(0).slot if missing else ""
+
+    text = re.sub(f"[{kind}]", checked, text)
+    for each in missing:
+        end = LAST_MARKS.search(text).start()  # type: ignore[union-attr]
+        gaps = [0, *(gap.start() for gap in GAP.finditer(text, 0, end)), end]
+        gap = min(gaps, key=lambda place: abs(place - each.share * len(text)))
+        text = f"{text[:gap]} {each.slot}{text[gap:]}" if gap else f"{each.slot} {text}"
+    return text

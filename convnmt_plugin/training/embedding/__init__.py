@@ -1,0 +1,1 @@
+"""`convnmt train --task embed`: from sentences or pairs to a sentence encoder."""
