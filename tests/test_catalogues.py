@@ -1,6 +1,7 @@
 """convnmt translate on .po and XLIFF files."""
 
 import re
+import shutil
 
 import polib
 import pytest
@@ -50,7 +51,8 @@ msgstr ""
 """
 XLIFF = """<?xml version='1.0' encoding='UTF-8'?>
 <!-- kept -->
-<xliff version='1.2' xmlns='urn:oasis:names:tc:xliff:document:1.2'><file source-language='fr' target-language='en'><body>
+<xliff version='1.2' xmlns='urn:oasis:names:tc:xliff:document:1.2'>
+<file source-language='fr' target-language='en'><body>
   <trans-unit id='1'>
     <source>Mon <g id='a>'>chien</g> &amp; <x id='b'/> aiment <ph id='c'>&lt;i/&gt;</ph>.</source>
     <note>&#233;</note>
@@ -63,12 +65,14 @@ XLIFF = """<?xml version='1.0' encoding='UTF-8'?>
 XLIFF2 = """<x:xliff xmlns:x="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="fr"><x:file id="f">
 <x:unit id="u"><x:segment state="initial"><x:source><x:pc id="1"><![CDATA[Il pleut.]]></x:pc></x:source></x:segment>
 </x:unit></x:file></x:xliff>"""
+needs_msgfmt = pytest.mark.skipif(not shutil.which("msgfmt"), reason="gettext's msgfmt is not installed")
 
 
 def same(texts):
     return texts
 
 
+@needs_msgfmt
 def test_a_po_file_is_filled_and_passes_msgfmt(tmp_path):
     out = tmp_path / "out.po"
     result = convnmt("translate", write(tmp_path / "a.po", PO.replace("\n", "\r\n").encode("cp1252")), "-o", out)
@@ -114,6 +118,7 @@ def test_real_catalogues_change_only_where_they_were_empty(shared_data, tmp_path
     assert all(source == target for source, target in pairs)
 
 
+@needs_msgfmt
 def test_a_real_po_file_turned_around_keeps_every_code(shared_data, tmp_path):
     catalogue = polib.pofile(str(shared_data / "formats/drf.fr.po"))
     turned = {entry.msgstr: entry.flags for entry in catalogue.translated_entries() if entry.msgstr}

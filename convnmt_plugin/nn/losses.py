@@ -74,4 +74,4 @@ def ranking_loss(first: Tensor, second: Tensor) -> Tensor:
     """Each unit vector must find its partner among the batch's, in both directions, by a margin (Yang et al. 2019)."""
     partners = torch.arange(len(first), device=first.device)
     scores = RANKING_SCALE * (first @ second.T - RANKING_MARGIN * torch.eye(len(first), device=first.device))
-    return sum(torch.nn.functional.cross_entropy(each, partners, reduction="sum") for each in (scores, scores.T)) / 2
+    return torch.nn.functional.cross_entropy(torch.cat([scores, scores.T]), partners.repeat(2), reduction="sum") / 2

@@ -59,7 +59,8 @@ class Muon(torch.optim.Optimizer):
         state = self.state[parameter]
         if not state:
             state.update(steps=0, mean=torch.zeros_like(parameter), square=torch.zeros_like(parameter))
-        moments = [state["mean"]], [state["square"]], [], [torch.tensor(float(state["steps"]), device=parameter.device)]
+        steps = torch.tensor(float(state["steps"]), device=parameter.device)
+        moments: Any = [state["mean"]], [state["square"]], [], [steps]
         options = {"beta1": ADAM_BETAS[0], "beta2": ADAM_BETAS[1], "lr": group["lr"], "weight_decay": 0, "eps": 1e-8}
         adam([parameter], [gradient.contiguous()], *moments, fused=FUSED, amsgrad=False, maximize=False, **options)
         state["steps"] += 1

@@ -25,7 +25,7 @@ class SentenceTowers(nn.Module):
         for parameter in (*self.w_a.parameters(), *self.W_c.parameters()):
             nn.init.zeros_(parameter)
 
-    def hidden_matrices(self) -> list[nn.Parameter]:
+    def hidden_matrices(self) -> list[Tensor]:
         return [p for p in (*self.cnn_a.parameters(), *self.cnn_c.parameters(), self.W_c.weight) if p.dim() == 2]
 
     def forward(self, tokens: Tensor) -> Tensor:

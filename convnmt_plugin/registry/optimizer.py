@@ -41,8 +41,8 @@ class FairseqMuon(FairseqOptimizer):
             (matrices if getattr(parameter, "param_group", None) == MATRIX_GROUP else others).append(parameter)
         if not matrices:
             raise ConvnmtError(
-                "convnmt_muon found no hidden matrices. It needs one of convnmt's architectures or --task convnmt_translation, "
-                "and --fp16-no-flatten-grads beside --fp16 or --bf16."
+                "convnmt_muon found no hidden matrices. It needs one of convnmt's architectures "
+                "or --task convnmt_translation, and --fp16-no-flatten-grads beside --fp16 or --bf16."
             )
         self._optimizer = Muon(matrices, others, **self.optimizer_config)
 

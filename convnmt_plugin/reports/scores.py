@@ -54,8 +54,8 @@ def score_translations(sources: list[str], translations: list[str], references: 
 
 def compare(ours: Evaluation, other: Evaluation) -> Comparison:
     """By sacreBLEU's paired bootstrap. That calls no difference at all significant, so it is left out there."""
-    systems = [("ours", ours.translations), ("other", other.translations)]
-    test = PairedTest(systems, _metrics(ours.language), [ours.references], test_type="bs", n_samples=RESAMPLES)
+    systems: Any = [("ours", ours.translations), ("other", other.translations)]
+    test: Any = PairedTest(systems, _metrics(ours.language), [ours.references], test_type="bs", n_samples=RESAMPLES)
     signatures, results = test()
     bleu, chrf = (1.0 if mine.score == its.score else round(float(its.p_value), 4) for mine, its in
                   (results[name] for name in signatures))  # fmt: skip

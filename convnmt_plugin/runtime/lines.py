@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from convnmt_plugin.runtime.results import Alternative
 from convnmt_plugin.runtime.search import Search
@@ -59,7 +59,7 @@ class LineTranslator:
 
 def _combined(choices: list[list], count: int) -> Iterator[tuple[list, float]]:
     """The `count` best ways to take one (part, score) of each list, with their mean scores. Each list is best first."""
-    ways: list[tuple[tuple | None, float]] = [(None, 0.0)]  # as linked lists, so that the time stays linear
+    ways: list[tuple[Any, float]] = [(None, 0.0)]  # as linked lists, so that the time stays linear
     for each in choices:
         longer = [((before, part), total + score) for (before, total), (part, score) in product(ways, each)]
         ways = sorted(longer, key=lambda way: -way[1])[:count]

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from convnmt_plugin.errors import ConvnmtError
 
-Given, Result = TypeVar("Given"), TypeVar("Result")
+Given = TypeVar("Given")
+Result = TypeVar("Result")
 
 
 def check_threads(threads: int | None) -> None:

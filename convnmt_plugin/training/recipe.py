@@ -36,7 +36,11 @@ def translation_settings(
     is_free = architecture == FAST and not parent
     chosen = choose(data.target_tokens, seconds, machine, None if is_free else Size.of(model))
     batch, rate = max(chosen.batch, data.longest), 4e-3 if architecture in (FAST, "conv_encoder_gru") else 1e-3
-    settings = {"source_lang": data.languages[0], "target_lang": data.languages[1], "arch": architecture}
+    settings: dict[str, Any] = {
+        "source_lang": data.languages[0],
+        "target_lang": data.languages[1],
+        "arch": architecture,
+    }
     settings |= model if parent else {"position_count": data.longest} if architecture != FAST else {}
     if architecture == FAST:
         settings |= {**chosen.size._asdict(), "dropout": max(chosen.dropout, 0.1 if parent else 0)}

@@ -14,6 +14,7 @@ from convnmt_plugin.files import UNFINISHED, read_json, write_json
 
 FORMAT = 1
 RECORD, LOCK = "run.json", ".lock"
+LABELS = "labels"  # A teacher's vectors, which a new run may be given from an earlier one.
 FILE_FLAGS = {"train", "valid", "test", "from", "teacher"}
 LONGEST_WAIT = 6 * 3600  # seconds, for the first worker to prepare the data
 
@@ -24,7 +25,9 @@ def claimed(folder: Path, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
     if folder.is_file():
         raise ConvnmtError(f"{folder} is a file. Choose a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    foreign = sorted(p.name for p in folder.iterdir() if p.name != LOCK and not p.name.endswith(UNFINISHED))
+    foreign = sorted(
+        p.name for p in folder.iterdir() if p.name not in (LOCK, LABELS) and not p.name.endswith(UNFINISHED)
+    )
     if foreign and not _record(folder):
         raise ConvnmtError(f"{folder} holds {foreign[0]}, and is no run of convnmt. Choose a new or empty folder.")
     try:

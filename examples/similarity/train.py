@@ -8,15 +8,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+from adjustments import adjust
+
 from convnmt_plugin.corpus.pairs import Pair, Reading
 from convnmt_plugin.corpus.reader import read_corpus
 from convnmt_plugin.corpus.similarities import read_scored_pairs
 from convnmt_plugin.files import write_text
+from convnmt_plugin.runtime.encoder_folder import load_encoder, save_encoder
 from convnmt_plugin.text.lines import read_lines
 
 TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
-FROM_TATOEBA = 50_000
-FLAGS = {"small": "--arch conv_sentence_encoder", "large": "--arch conv_sentence_encoder_large"}
+FROM_TATOEBA, FROM_MORE = 50_000, 50_000
+ARCHITECTURES = {"small": "conv_sentence_encoder", "large": "conv_sentence_encoder_large"}
 
 
 def key_of(sentence: str) -> str:
@@ -32,12 +35,13 @@ def sentences(args: argparse.Namespace) -> list[str]:
     lines = [Pair(line, "", "").tidied().source for path in args.sentences for line in read_lines(path)]
     kept = [line for line in dict.fromkeys(lines + everyday[:FROM_TATOEBA]) if key_of(line) not in banned]
     random.Random(0).shuffle(kept)
-    return kept
-
-
-def convnmt(*words: object) -> None:
-    if status := subprocess.call([sys.executable, "-m", "convnmt_plugin.cli", *map(str, words)]):
-        sys.exit(status)
+    if not args.large:
+        return kept
+    more = [Pair(line, "", "").tidied().source for line in read_lines(args.large)]
+    more = random.Random(0).sample(more, min(len(more), FROM_MORE))
+    unscored = (text for pair in read_scored_pairs(args.sts / "sts-train.csv", Reading("a", "b")) for text in pair[:2])
+    more += (Pair(text, "", "").tidied().source for text in unscored)
+    return [line for line in dict.fromkeys(kept + more) if key_of(line) not in banned]
 
 
 def main() -> None:
@@ -46,14 +50,18 @@ def main() -> None:
     parser.add_argument("--sentences", type=Path, nargs="+", required=True, help="English, one a line")
     parser.add_argument("--tatoeba", type=Path, required=True, help="fra-eng-2019-04-07.zip")
     parser.add_argument("--sts", type=Path, required=True, help="the STS Benchmark's folder, to keep it out")
-    parser.add_argument("--large", dest="size", action="store_const", const="large", default="small")
+    parser.add_argument("--large", type=Path, metavar="FILE", help="make the large one, with these sentences too")
     args = parser.parse_args()
-    run, text = args.work / f"{args.size}-run", args.work / "sentences.txt"
+    size = "large" if args.large else "small"
+    run, text = args.work / f"{size}-run", args.work / f"{size}.txt"
     args.work.mkdir(parents=True, exist_ok=True)
     write_text(text, "".join(f"{line}\n" for line in sentences(args)))
-    convnmt("train", "--task", "embed", "--train", text, "--teacher", TEACHER, "--out", run, *FLAGS[args.size].split())
-    checkpoint = run / "checkpoints" / "checkpoint_best.pt"
-    convnmt("export", checkpoint, "--data", run / "data", "--out", args.work / args.size, "--int8")
+    words = ["train", "--task", "embed", "--train", text, "--teacher", TEACHER, "--out", run, "--max-length", "2000"]
+    if status := subprocess.call([sys.executable, "-m", "convnmt_plugin.cli", *words, "--arch", ARCHITECTURES[size]]):
+        sys.exit(status)
+    model = load_encoder(run / "model")
+    adjust(model)
+    save_encoder(model, args.work / size, int8=True)
 
 
 if __name__ == "__main__":

@@ -25,9 +25,10 @@ from convnmt_plugin.training.embedding.prepare import lines_of, prepare_pairs, p
 from convnmt_plugin.training.embedding.teacher import Teacher
 from convnmt_plugin.training.prepare import RECORD, fingerprint
 from convnmt_plugin.training.recipe import FIRST_CHECKPOINT, command_of
+from convnmt_plugin.training.run_folder import LABELS
 
 LABELLING_SHARE = 0.6  # of the budget, at most
-EPOCHS, FEWEST_UPDATES = 6, 200
+EPOCHS, FEWEST_UPDATES = 3, 200  # More epochs only fit the teacher better on the sentences seen.
 BATCH, SMALLEST_BATCH = 4000, 1024  # tokens
 RATE = 4e-3
 log = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ def train_encoder(
         with atomic_folder(folder / "data") as draft:
             if options.teacher:
                 deadline = started + 60 * LABELLING_SHARE * (options.minutes or math.inf)
-                teacher = Teacher(str(options.teacher), folder / "labels", machine.threads)
+                teacher = Teacher(str(options.teacher), folder / LABELS, machine.threads)
                 first, tokens = prepare_sentences(data, draft, architecture, config, teacher, deadline)
             else:
                 first, tokens = prepare_pairs(data, draft, architecture, config, parent)

@@ -1,0 +1,26 @@
+"""What the teacher gets wrong, mended in its student. The five numbers were chosen on the STS Benchmark's dev set."""
+
+import numpy as np
+
+from convnmt_plugin.runtime.encoder_folder import SavedEncoder
+from convnmt_plugin.training.embedding.start import TABLE_SIZE
+
+NUMBER_WORDS = set("two three four five six seven eight nine ten".split())
+NEGATIONS = set("not no never t nothing nobody none without cannot".split())  # t is the end of "don't"
+NUMBER_WEIGHT, NEGATION_WEIGHT = 0.7, 0.4  # added to a token's log-weight
+NUMBER_NOISE = 0.5  # of a row's size. To the teacher, one number is much like another.
+FLATTENING = 0.85  # on all log-weights
+CONSTANT = 0.15  # of a row's length
+
+
+def adjust(model: SavedEncoder) -> None:
+    weights = model.weights
+    table = weights["W.weight"]
+    numbers = np.array([piece.lstrip("#").isdigit() or piece in NUMBER_WORDS for piece in model.vocabulary])
+    negations = np.array([piece in NEGATIONS for piece in model.vocabulary])
+    weights["b"] = FLATTENING * (weights["b"] + NUMBER_WEIGHT * numbers + NEGATION_WEIGHT * negations)
+    weights["w_a.weight"] *= FLATTENING
+    table[numbers] += np.random.default_rng(0).normal(0, NUMBER_NOISE * TABLE_SIZE, table[numbers].shape)
+    # People forgive a difference more in a long text. Its mean is a short vector, in which a constant weighs more.
+    table[:, -1] = weights["W_c.weight"][-1] = 0
+    weights["W_c.bias"][-1] = CONSTANT * TABLE_SIZE * table.shape[1] ** 0.5
