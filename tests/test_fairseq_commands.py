@@ -141,3 +141,19 @@ def test_batches_keep_their_limits_and_lose_nothing(seed):
     assert np.concatenate(batches).tolist() == list(range(500))
     assert all(len(batch) <= 30 and len(batch) * sizes[batch].max() <= 200 for batch in batches)
     assert all(len(batch) % 4 == 0 for batch in batches[:-2])
+
+
+def test_a_sampled_softmax_trains(data, tmp_path):
+    flags = ["--arch", "conv_encoder_gru_fast", *TINY_FAST, "--task", "convnmt_translation", "--sampled-words", 10]
+    flags += ["--optimizer", "convnmt_muon", "--lr", "1e-2", "--max-tokens", 100, "--max-update", 40]
+    fairseq("train", data, *flags, "--criterion", "convnmt_cross_entropy", "--save-dir", tmp_path)
+    assert state_of(tmp_path / "checkpoint_best.pt")["extra_state"]["val_loss"] < 5
+
+
+def test_muon_trains_a_stock_model(data, tmp_path):
+    flags = (
+        "--arch fconv --encoder-embed-dim 16 --decoder-embed-dim 16 --encoder-layers [(16,3)] --decoder-layers [(16,3)]"
+    )
+    flags += " --task convnmt_translation --optimizer convnmt_muon --lr 1e-2 --max-tokens 200 --max-update 30"
+    fairseq("train", data, *flags.split(), "--save-dir", tmp_path)
+    assert state_of(tmp_path / "checkpoint_best.pt")["extra_state"]["val_loss"] < 5

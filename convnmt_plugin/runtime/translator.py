@@ -34,8 +34,8 @@ class Translator:
         self.search, self.folder = search, folder
         self.languages = self.source.settings.language, self.target.settings.language
         guard = Guard(habits_of(self.source, saved.text.habits), saved.words)
-        self._lines = LineTranslator(Planner(guard, self.source, self.target), self.source, self.target, search, share)
-        self._pairs = PairReader(self.source, self.target, search, Slotter(guard, {}))
+        self._lines = LineTranslator(Planner(guard, self.source), self.source, self.target, search, share)
+        self._pairs = PairReader(self.source, self.target, search, Slotter(guard))
         self._threads, self._share, self._lookups = threads, share, Lookups(None, {})
 
     @classmethod

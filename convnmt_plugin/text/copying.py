@@ -3,36 +3,59 @@
 import random
 import re
 import zlib
+from typing import NamedTuple
 
 from convnmt_plugin.text.guard import Guard
 from convnmt_plugin.text.masking import ITEM, ITEM_SLOTS, MARK, MARK_SLOTS, SLOT
 from convnmt_plugin.text.slots import spaced
-from convnmt_plugin.text.spelling import UNSPACED, WORDS, straightened
+from convnmt_plugin.text.spelling import UNSPACED, WORDS, has_capital, straightened, without_capital
 
-WITH_ITEMS, WITH_MARKS = 0.06, 0.025  # Shares of the pairs that get slots which their text does not call for.
+# Shares of the pairs that get slots which their text does not call for, and of those with a name or a numeral.
+WITH_ITEMS, WITH_MARKS, WITH_NAMES = 0.06, 0.025, 0.25
 MOST_MADE_UP = 3
 IS_LETTER = re.compile(rf"[^\W{UNSPACED}]").match
 
 
+class Translations(NamedTuple):
+    """Source words and their likeliest translations. Slots for verbs would turn "I have Ⓐ dogs" into "I Ⓐ dogs"."""
+
+    content: dict[str, str]
+    nouns: dict[str, str]
+    names: dict[str, str]  # and numerals
+
+
 class Slotter:
-    def __init__(self, guard: Guard, dictionary: dict[str, str]) -> None:
-        """With an empty `dictionary`, no slot is made up."""
-        self._guard, self._dictionary = guard, dictionary
+    def __init__(self, guard: Guard, translations: Translations | None = None) -> None:
+        """Without `translations`, no slot is made up."""
+        self._guard, self._translations = guard, translations
+        self._capitals = frozenset(guard.habits.target_capitals.split())
 
     def __call__(self, source: str, target: str) -> tuple[str, str]:
         """A pair's result depends on nothing but its text."""
         if not self._guard.habits.slots:
             return source, target
-        masked = self._guard.mask_names(self._guard.mask(source))
+        original = self._guard.mask(source)
+        masked = self._guard.mask_names(original)
+        if has_capital(original.text):
+            names = source if masked.items else masked.text
+            target = without_capital(target, lambda word: word not in self._capitals and word not in WORDS(names))
         seed = zlib.crc32(source.encode(errors="replace"))
-        draw = seed / 2**32 if self._dictionary else 1
-        if not masked.items and draw >= WITH_ITEMS + WITH_MARKS:
+        words, are_items = self._made_up(seed / 2**32, masked.text)
+        if not masked.items and not words:
             return masked.text, target
         pair, items = _Pair(masked.text, target, random.Random(seed)), iter(masked.items)
         pair.source = SLOT.sub(lambda slot: pair.shared(slot[0], next(items).source), masked.text)
-        if draw < WITH_ITEMS + WITH_MARKS:
-            pair.make_up(self._dictionary, draw < WITH_ITEMS)
+        pair.make_up(words, are_items)
         return spaced(pair.source), spaced(pair.target)
+
+    def _made_up(self, draw: float, source: str) -> tuple[dict[str, str], bool]:
+        """The words that may get slots, and whether they are replaced and not marked."""
+        known = self._translations
+        if not known or draw >= WITH_NAMES:
+            return {}, True
+        are_items = draw >= WITH_MARKS
+        words = known.content if not are_items else known.nouns if draw < WITH_MARKS + WITH_ITEMS else known.names
+        return {word: words[word] for word in WORDS(source) if word in words}, are_items
 
 
 class _Pair:

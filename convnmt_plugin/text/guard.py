@@ -1,7 +1,9 @@
 """Takes out of a source text what the model could only spoil. The same in training and in use."""
 
+import math
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -10,9 +12,18 @@ from convnmt_plugin.text.glossary import Glossary
 from convnmt_plugin.text.habits import Habits
 from convnmt_plugin.text.masking import ITEM, MARK, Masked, Span
 from convnmt_plugin.text.pipeline import SPECIALS, Side
-from convnmt_plugin.text.spelling import CAPITALISED, STRAIGHT, WORD, capitalised, straightened
+from convnmt_plugin.text.spelling import (
+    CAPITALISED,
+    STRAIGHT,
+    WORD,
+    capitalised,
+    has_capital,
+    straightened,
+    without_capital,
+)
 
 CASED = "0-9A-Za-zÀ-ÖØ-öø-ԯḀ-ỿ"  # A word of these scripts is copied whole if one of its letters must be.
+SHORTEST_STEM = 6
 BEFORE_A_SENTENCE = re.compile(r"""(?:^|[.!?:"。])[^\wⒶ]*$""")
 
 
@@ -27,8 +38,9 @@ def habits_of(side: Side, habits: Habits) -> Habits:
 
 class Guard:
     def __init__(self, habits: Habits, words: Iterable[str]) -> None:
-        """`words` are those of the training sources, less the rare names."""
-        self.habits, self._words = habits, frozenset(words)
+        """`words` are those of the training sources, commonest first, less the rare names."""
+        self.habits, self._words = habits, {word: rank for rank, word in enumerate(words)}
+        self._sorted = sorted(self._words)
         folded = {old: new for old, new in STRAIGHT.items() if habits.slots or old not in habits.alphabet}
         capitals = {small.upper(): small for small in habits.alphabet if small.islower()}
         folded |= {big: small for big, small in capitals.items() if len(big) == 1 and big not in habits.alphabet}
@@ -48,7 +60,9 @@ class Guard:
 
     def mask_names(self, sentence: Masked) -> Masked:
         """The last step: neighbours are merged, and the spelling is made plain."""
-        if self.habits.copies_names and not self._words.issuperset(CAPITALISED.findall(sentence.text)):
+        if self.habits.slots:
+            sentence = Masked(without_capital(straightened(sentence.text), self._is_ordinary), sentence.items)
+        if self.habits.copies_names and not sentence.text.islower():
             sentence = sentence.without(self._names(sentence.text))
         if len(sentence.items) > 1:
             sentence = sentence.merged()
@@ -56,21 +70,29 @@ class Guard:
 
     def usual_case(self, text: str) -> str:
         """Words in capitals as the model knows them, and likewise all words of a headline."""
-        unusual = [word for word in CAPITALISED.findall(text) if word not in self._words]
-        if not unusual:
+        if text[1:].islower():
             return text
         if not self._words:
             return capitalised(WORD.sub(lambda word: word[0].lower(), text)) if is_shouted(text) else text
-        is_headline = is_shouted(text) or (len(unusual) > 1 and not any(map(str.islower, WORD.findall(text))))
+        is_headline = is_shouted(text) or (len(words := WORD.findall(text)) > 2 and all(map(str.istitle, words)))
 
         def respelled(found: re.Match[str]) -> str:
             word, lower = found[0], found[0].lower()
             if not is_headline and (word in self._words or not word.isupper() or len(word) < 3):
                 return word
-            return next((form for form in (lower, word.capitalize()) if form in self._words), word)
+            return min((word, lower, word.capitalize()), key=lambda form: self._words.get(form, math.inf))
 
         new = WORD.sub(respelled, text)
-        return capitalised(new) if text[0].isupper() else new
+        return capitalised(new) if has_capital(text) else new
+
+    def _is_ordinary(self, word: str) -> bool:
+        """Whether a capitalised word is more usual in lower case, or seems to be a new form of such a word."""
+        lower, rank = word.lower(), self._words.get
+        if word in self._words or lower in self._words:
+            return rank(lower, math.inf) < rank(word, math.inf)
+        stem = lower[: max(SHORTEST_STEM, len(lower) - 2)]
+        place = bisect_left(self._sorted, stem)
+        return len(stem) >= SHORTEST_STEM and any(each.startswith(stem) for each in self._sorted[place : place + 1])
 
     def _strangers(self, text: str) -> Iterator[Span]:
         for run in self._runs.finditer(text):

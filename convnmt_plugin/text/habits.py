@@ -7,15 +7,16 @@ from dataclasses import dataclass
 class Habits:
     """The defaults are for a model whose data convnmt did not prepare."""
 
-    slots: bool = False  # It has learned to carry slots over, and saw only straight quotes.
+    slots: bool = False  # It has learned to carry slots over, and saw straight quotes and no capital for a start.
     alphabet: str = ""  # The characters that it saw often enough. If empty, those of its vocabulary.
     copies_names: bool = False  # Rare capitalised words were names, and not nouns as in German.
-    capitals: bool = False  # Nearly all sentences began with a capital.
     full_stops: bool = False  # Nearly all sentences ended in a mark.
     longest: int = 500  # Hardly any sentence had more characters.
+    target_capitals: str = ""  # The words that kept their capital at the start of a target, between spaces.
 
     def joined(self, later: "Habits") -> "Habits":
         """Those of a model that has gone on to learn from other text."""
         alphabet = "".join(sorted({*self.alphabet, *later.alphabet})) if self.alphabet else ""
-        shape = self.capitals and later.capitals, self.full_stops and later.full_stops
-        return Habits(self.slots, alphabet, self.copies_names, *shape, max(self.longest, later.longest))
+        shape = self.full_stops and later.full_stops, max(self.longest, later.longest)
+        capitals = " ".join(dict.fromkeys(f"{self.target_capitals} {later.target_capitals}".split()))
+        return Habits(self.slots, alphabet, self.copies_names, *shape, capitals)

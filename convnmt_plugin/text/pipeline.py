@@ -8,7 +8,7 @@ from typing import Any
 
 from convnmt_plugin.text.habits import Habits
 from convnmt_plugin.text.subwords import Words, load_subwords
-from convnmt_plugin.text.tokenizers import SPACE, Tokenizer, TokenizerSettings
+from convnmt_plugin.text.tokenizers import Tokenizer, TokenizerSettings
 
 SPECIALS = ["<s>", "<pad>", "</s>", "<unk>"]
 END, UNKNOWN = 2, 3
@@ -48,10 +48,6 @@ class Side:
         """Text that spells a special token is only an unknown word."""
         find = self._ids.get
         return [*(find(piece, UNKNOWN) for piece in pieces), END]
-
-    def knows(self, word: str) -> bool:
-        """As a whole word. A single letter says nothing: every one is in the vocabulary."""
-        return word == "a" or (len(word) > 1 and (word in self._ids or SPACE + word in self._ids))
 
     def chunks(self, line: str, longest: int) -> Iterator[list[int]]:
         """The line's ids, cut where it must be: after a sentence if one ends in reach, or else after a word."""

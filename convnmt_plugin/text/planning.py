@@ -10,7 +10,7 @@ from convnmt_plugin.text.masking import ITEM, MARK, SLOT, Masked
 from convnmt_plugin.text.pipeline import Side
 from convnmt_plugin.text.sentences import END, cuts, sentence_starts
 from convnmt_plugin.text.slots import Filled, numbered, restored
-from convnmt_plugin.text.spelling import UNSPACED, WORD, capitalised, plain
+from convnmt_plugin.text.spelling import UNSPACED, WORD, capitalised, has_capital, plain
 
 LEADING = re.compile(rf"(?:[\s{MARK}]|[-–—*•>#]+\s|{ITEM}[.)]\s)*")
 TRAILING = re.compile(rf"(?<![\s|{MARK}])[\s|{MARK}]*$")
@@ -24,7 +24,7 @@ class Sentence(NamedTuple):
     original: Masked
     filled: list[Filled]
     shouted: bool
-    got_capital: bool
+    capital: bool
     got_stop: bool
 
 
@@ -33,8 +33,8 @@ Plan = list[str | Sentence]
 
 
 class Planner:
-    def __init__(self, guard: Guard, source: Side, target: Side) -> None:
-        self._guard, self._habits, self._target = guard, guard.habits, target
+    def __init__(self, guard: Guard, source: Side) -> None:
+        self._guard, self._habits = guard, guard.habits
         self._abbreviations = frozenset(source.settings.abbreviations)
 
     def plan(self, text: str, glossary: Glossary | None, memory: Mapping[str, str]) -> Plan:
@@ -66,13 +66,14 @@ class Planner:
         shouted = is_shouted(original.text)
         whole = self._guard.mask_names(Masked(self._guard.usual_case(original.text), original.items))
         places = list(cuts(whole.text, self._habits.longest))
+        capital = self._habits.slots and has_capital(original.text)
         if not places:
-            yield from self._clause(whole, shouted)
+            yield from self._clause(whole, shouted, capital)
             return
-        for before, core, after in map(_peeled, whole.split(places)):
-            yield from (before, *self._clause(core, shouted), after)
+        for i, (before, core, after) in enumerate(map(_peeled, whole.split(places))):
+            yield from (before, *self._clause(core, shouted, capital and not i), after)
 
-    def _clause(self, clause: Masked, shouted: bool) -> Iterator[str | Sentence]:
+    def _clause(self, clause: Masked, shouted: bool, capital: bool) -> Iterator[str | Sentence]:
         if not WORD.search(clause.text):
             yield clause.target()
             return
@@ -82,27 +83,25 @@ class Planner:
         text, filled = numbered(clause) if clause.items else (clause.text, [])
         if filled and not self._habits.slots:
             text = SLOT.sub(" ", text)
-        got_capital = self._habits.capitals and text[0].islower()
         got_stop = self._habits.full_stops and (text[-1].isalnum() or bool(SLOT.match(text[-1])))
-        text = (capitalised(text) if got_capital else text) + "." * got_stop
-        yield Sentence(text, clause, filled, shouted, got_capital, got_stop)
+        yield Sentence(text + "." * got_stop, clause, filled, shouted, capital, got_stop)
         if pause:
             yield pause[1] if pause[1] in ",;:" else f" {pause[1]}"
 
     def finished(self, sentence: Sentence, text: str) -> str:
         """The model's translation, with all that `plan` did to the sentence undone."""
         if not WORD.search(text) and not (sentence.filled and SLOT.search(text)):
-            return sentence.original.target()
+            return capitalised(sentence.original.target()) if sentence.capital else sentence.original.target()
         if sentence.got_stop:
             text = text.rstrip(".。 ")
         if text.count('"') % 2 > sentence.text.count('"') % 2:  # A model that saw few quotations forgets to close them.
             text = '"' + text if text.endswith('"') else text + '"'
         if sentence.shouted:
             text = text.upper()
-        elif sentence.got_capital and (first := WORD.match(text)) and self._target.knows(first[0].lower()):
-            text = text[0].lower() + text[1:]
+        elif sentence.capital:
+            text = capitalised(text)
         if sentence.filled or SLOT.search(text):
-            text = restored(text, sentence.filled, not sentence.got_capital)
+            text = restored(text, sentence.filled, sentence.capital)
         return text
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from convnmt_plugin.files import write_text
 from convnmt_plugin.runtime.folder import SavedModel
-from convnmt_plugin.text.copying import Slotter
+from convnmt_plugin.text.copying import Slotter, Translations
 from convnmt_plugin.text.guard import Guard, habits_of
 from convnmt_plugin.text.masking import SLOTS
 from convnmt_plugin.text.pipeline import SPECIALS, TextSettings, load_sides, tokenize
@@ -43,7 +43,7 @@ def segment(
     `merges` says how many to learn from so many words.
     """
     step = account.pairs_kept // SAMPLE + 1
-    found = survey(list(islice(pairs_in(folder, "train", languages), 0, None, step)))
+    found = survey(list(islice(pairs_in(folder, "train", languages), 0, None, step)), languages)
     source, target = map(TokenizerSettings.for_language, languages)
     text, words = TextSettings(source, target, "bpe", found.habits), found.words
     if parent:
@@ -51,9 +51,9 @@ def segment(
         words = list(dict.fromkeys(parent.words + words))[: 2 * MOST_WORDS] if text.habits.slots else []
     write_text(folder / WORDS, "".join(f"{word}\n" for word in words))
     (folder / "subwords").mkdir()
-    counts = _write_tokens(folder, "train", languages, partial(_Tokenize, text, words, found.dictionary, parent))
+    counts = _write_tokens(folder, "train", languages, partial(_Tokenize, text, words, found.translations, parent))
     for split in SPLITS[1:]:
-        _write_tokens(folder, split, languages, partial(_Tokenize, text, words, {}, parent))
+        _write_tokens(folder, split, languages, partial(_Tokenize, text, words, None, parent))
     vocabularies = _grown(parent, counts, folder) if parent else [_learned(counts, merges, folder)] * 2
     for language, symbols in zip(languages, vocabularies):
         write_text(dictionary_file(folder, language), "".join(f"{word} 1\n" for word in symbols[len(SPECIALS) :]))
@@ -66,9 +66,11 @@ def dictionary_file(folder: Path, language: str) -> Path:
 
 
 class _Tokenize:
-    def __init__(self, text: TextSettings, words: list[str], dictionary: dict, parent: SavedModel | None) -> None:
+    def __init__(
+        self, text: TextSettings, words: list[str], translations: Translations | None, parent: SavedModel | None
+    ) -> None:
         habits = habits_of(parent.sides()[0], text.habits) if parent else text.habits
-        self._slot = Slotter(Guard(habits, words), dictionary)
+        self._slot = Slotter(Guard(habits, words), translations)
         self._sides = [partial(tokenize, settings=each, tokenizer=each.build()) for each in (text.source, text.target)]
 
     def __call__(self, pairs: Pairs) -> tuple[str, Counts]:

@@ -28,7 +28,8 @@ from convnmt_plugin.training.recipe import FIRST_CHECKPOINT, command_of
 from convnmt_plugin.training.run_folder import LABELS
 
 LABELLING_SHARE = 0.6  # of the budget, at most
-EPOCHS, FEWEST_UPDATES = 3, 200  # More epochs only fit the teacher better on the sentences seen.
+TEACHER_EPOCHS, PAIR_EPOCHS = 2, 6  # A third epoch fits the teacher better, but only on the sentences seen.
+FEWEST_UPDATES = 200
 BATCH, SMALLEST_BATCH = 4000, 1024  # tokens
 RATE = 4e-3
 log = logging.getLogger(__name__)
@@ -80,7 +81,7 @@ def _config(architecture: str, flags: list[str]) -> PoolingConfig:
 
 def _settings(first: SavedEncoder, tokens: int, distils: bool, is_trained: bool) -> dict:
     batch = min(BATCH, max(SMALLEST_BATCH, tokens // 50))
-    updates = max(FEWEST_UPDATES, EPOCHS * tokens // (batch if distils else 2 * batch))
+    updates = max(FEWEST_UPDATES, (TEACHER_EPOCHS * tokens if distils else PAIR_EPOCHS * tokens // 2) // batch)
     log.info("At most %s updates of %s tokens. Flags after -- override these.", f"{updates:,}", f"{batch:,}")
     return {
         "task": "convnmt_embedding",
