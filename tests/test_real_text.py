@@ -71,10 +71,12 @@ def test_a_long_sentence_is_cut_and_not_shortened(french):
 
 @pytest.mark.parametrize("item", ITEMS)
 def test_an_item_comes_through_in_its_place(french, item):
-    assert re.search(rf"(?i)gave.* {re.escape(item)} .*(mother|mom)", french.translate(f"J'ai donné {item} à ma mère."))
+    assert re.search(rf"saw {re.escape(item)} .*garden", french.translate(f"J'ai vu {item} dans le jardin."))
 
 
 def test_tags_stay_around_their_word_and_items_move_with_theirs(french):
+    assert french.translate("J'ai %d chiens.") == "I have %d dogs."
+    assert '"%s"' in french.translate("Je cherche le livre « %s ».")
     assert "<b>dog</b>" in french.translate("Mon <b>chien</b> est très vieux.")
     assert french.translate("C'est la voiture de {name}.").endswith("{name}'s car.")
 

@@ -1,6 +1,7 @@
 """Carries out the plans of texts: their sentences go through a search, and the rest stays."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from convnmt_plugin.text.glossary import Glossary
 from convnmt_plugin.text.loops import without_loops
 from convnmt_plugin.text.pipeline import Side
 from convnmt_plugin.text.planning import Plan, Planner, Sentence, joined
+
+SECOND_THOUGHTS = 8
 
 
 class Lookups(NamedTuple):
@@ -28,7 +31,8 @@ class LineTranslator:
         sources = list(chain.from_iterable(chunks))
         batches = (sources[start : start + self._share] for start in range(0, len(sources), self._share))
         found = map(without_loops, [ids for batch in batches for ids in self._search.translate(batch, beam)], sources)
-        done = (self._text(s, list(chain.from_iterable(islice(found, len(c))))) for s, c in zip(sentences, chunks))
+        outputs = (self._target.text(list(chain.from_iterable(islice(found, len(each))))) for each in chunks)
+        done = map(partial(self._finished, beam=beam), sentences, outputs)
         return [joined(plan, done) for plan in plans]
 
     def several(self, texts: list[str], count: int, beam: int, lookups: Lookups) -> list[list[Alternative]]:
@@ -39,22 +43,31 @@ class LineTranslator:
         choices = [self._of_sentence(part, count, beam) for part in plan if not isinstance(part, str)]
         return [Alternative(joined(plan, iter(texts)), score) for texts, score in _combined(choices, count)]
 
+    def _finished(self, sentence: Sentence, output: str, beam: int) -> str:
+        if self._planner.is_sound(sentence, output):
+            return self._planner.finished(sentence, output)
+        return self._of_sentence(sentence, 1, beam)[0][0]
+
     def _of_sentence(self, sentence: Sentence, count: int, beam: int) -> list[tuple[str, float]]:
-        wanted = 2 * count - 1  # Different subwords may spell the same text.
+        """If the best output lost or invented a slot, a lesser one that did not is preferred."""
+        outputs = self._outputs(sentence, 2 * count - 1, beam)  # Different subwords may spell the same text.
+        if not self._planner.is_sound(sentence, outputs[0][0]):
+            more = self._outputs(sentence, SECOND_THOUGHTS, beam)
+            outputs = [each for each in more if self._planner.is_sound(sentence, each[0])] or outputs
+        different: dict[str, float] = {}
+        for output, score in outputs:
+            different.setdefault(self._planner.finished(sentence, output), score)
+        return list(different.items())[:count]
+
+    def _outputs(self, sentence: Sentence, count: int, beam: int) -> list[tuple[str, float]]:
         choices = [
-            [(without_loops(ids, source), score) for ids, score in self._search.alternatives(source, beam, wanted)]
+            [(without_loops(ids, source), score) for ids, score in self._search.alternatives(source, beam, count)]
             for source in self._chunks(sentence)
         ]
-        different: dict[str, float] = {}
-        for parts, score in _combined(choices, wanted):
-            different.setdefault(self._text(sentence, list(chain.from_iterable(parts))), score)
-        return list(different.items())[:count]
+        return [(self._target.text(list(chain(*parts))), score) for parts, score in _combined(choices, count)]
 
     def _chunks(self, sentence: Sentence) -> list[list[int]]:
         return list(self._source.chunks(sentence.text, self._search.longest))
-
-    def _text(self, sentence: Sentence, ids: list[int]) -> str:
-        return self._planner.finished(sentence, self._target.text(ids))
 
 
 def _combined(choices: list[list], count: int) -> Iterator[tuple[list, float]]:

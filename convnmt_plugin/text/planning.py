@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from convnmt_plugin.text.glossary import Glossary
 from convnmt_plugin.text.guard import Guard, is_shouted
-from convnmt_plugin.text.masking import ITEM, MARK, SLOT, Masked
+from convnmt_plugin.text.masking import ITEM, MARK, SLOT, Masked, Span
 from convnmt_plugin.text.pipeline import Side
 from convnmt_plugin.text.sentences import END, cuts, sentence_starts
 from convnmt_plugin.text.slots import Filled, numbered, restored
@@ -15,6 +15,7 @@ from convnmt_plugin.text.spelling import UNSPACED, WORD, capitalised, has_capita
 LEADING = re.compile(rf"(?:[\s{MARK}]|[-–—*•>#]+\s|{ITEM}[.)]\s)*")
 TRAILING = re.compile(rf"(?<![\s|{MARK}])[\s|{MARK}]*$")
 PAUSE = re.compile(r"(?<!\s)\s*([,;:]|(?<=\s)[-–—])$")
+QUOTED_ITEM = re.compile(f'"{ITEM}"')
 BREAKS = re.compile("[\r\v\f\x1c-\x1f\x85\u2028\u2029]")  # Other programs end a line at them.
 IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 
@@ -65,6 +66,8 @@ class Planner:
             return
         shouted = is_shouted(original.text)
         whole = self._guard.mask_names(Masked(self._guard.usual_case(original.text), original.items))
+        if whole.items:  # A model that saw few quotations would drop the quotes.
+            whole = whole.without(Span(*found.span(), ITEM) for found in QUOTED_ITEM.finditer(whole.text))
         places = list(cuts(whole.text, self._habits.longest))
         capital = self._habits.slots and has_capital(original.text)
         if not places:
@@ -87,6 +90,12 @@ class Planner:
         yield Sentence(text + "." * got_stop, clause, filled, shouted, capital, got_stop)
         if pause:
             yield pause[1] if pause[1] in ",;:" else f" {pause[1]}"
+
+    def is_sound(self, sentence: Sentence, text: str) -> bool:
+        """Whether the model's translation holds just the slots that it was given."""
+        if not self._habits.slots or not (sentence.filled or SLOT.search(text)):
+            return True
+        return sorted(SLOT.findall(text)) == sorted(each.slot for each in sentence.filled)
 
     def finished(self, sentence: Sentence, text: str) -> str:
         """The model's translation, with all that `plan` did to the sentence undone."""

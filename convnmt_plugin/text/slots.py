@@ -12,6 +12,7 @@ TOUCHING = re.compile(
     rf"|(?<=\S)(?=[{MARK_SLOTS}])|(?<=[{MARK_SLOTS}])(?=\S)"
 )
 GAP = re.compile(rf"(?<=[^\s(\[])(?=\s)|(?<=[{UNSPACED}])(?=\w)")
+OPENING_TAG = re.compile(r"<(?!br\b)\w[^<]*(?<!/)>$")
 LAST_MARKS = re.compile(r"""[\s.!?…"。！？]*$""")
 
 
@@ -38,9 +39,10 @@ def numbered(sentence: Masked) -> tuple[str, list[Filled]]:
         joins = before.isalnum() or before in tuple(".,!?") or item.source in tuple(":;"), after.isalnum()
         if found[0] == ITEM:
             joins = False, False
-        elif item.source.startswith("<") and item.source.count("<") == 1 and not item.source.endswith("/>"):
-            closes = item.source.startswith("</")
-            joins = closes and not before.isspace(), not closes and not after.isspace()
+        elif item.source.startswith("<") or item.source.endswith(">"):
+            closes, opens = item.source.startswith("</"), bool(OPENING_TAG.search(item.source))
+            if closes or opens:
+                joins = closes and not before.isspace(), opens and not after.isspace()
         filled.append(Filled(next(free[found[0]]), item, found.start() / len(text), joins))
         return filled[-1].slot
 
@@ -68,11 +70,12 @@ def _each_once(text: str, kind: str, wanted: list[Filled]) -> str:
     missing, seen = [each for each in wanted if each.slot not in text], set()
 
     def checked(found: re.Match[str]) -> str:
-        is_right = found[0] not in seen and any(each.slot == found[0] for each in wanted)
-        seen.add(found[0])
-        return found[0] if is_right else missing.pop(0).slot if missing else ""
+        space, slot = found.groups()
+        is_right = slot not in seen and any(each.slot == slot for each in wanted)
+        seen.add(slot)
+        return found[0] if is_right else space + missing.pop(0).slot if missing else ""
 
-    text = re.sub(f"[{kind}]", checked, text)
+    text = re.sub(f"( ?)([{kind}])", checked, text)
     for each in missing:
         end = LAST_MARKS.search(text).start()  # type: ignore[union-attr]
         gaps = [0, *(gap.start() for gap in GAP.finditer(text, 0, end)), end]
