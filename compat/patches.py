@@ -31,6 +31,12 @@ NUMPY = "numpy 2 removed this spelling"
 HYDRA = "hydra 1.3 warns of, or removed, this call"
 
 PATCHES = [
+    Patch(
+        "a last collection of all that torch and fairseq import made every command end a second or two late",
+        "fairseq_cli/__init__.py",
+        r"\A",
+        "import atexit\nimport gc\n\natexit.register(gc.freeze)\n",
+    ),
     *(
         Patch("writing each id into a tensor was most of the binarizer's time", "fairseq/data/dictionary.py", *change)
         for change in [

@@ -44,7 +44,10 @@ def corpus(once):
 
 @pytest.fixture(scope="session")
 def run(once, corpus):
-    """A finished `convnmt train`, whose model translates the synthetic corpus well."""
+    """A finished `convnmt train`, whose model translates the synthetic corpus well.
+
+    It has no slots, so that fairseq's commands can take and give its raw text.
+    """
 
     def train(folder):
         files = ["--train", corpus / "train.en", corpus / "train.de", "--test", corpus / "test.en", corpus / "test.de"]
@@ -61,7 +64,9 @@ def run(once, corpus):
             "--dropout",
             0,
         ]
-        result = convnmt("train", "--src", "en", "--tgt", "de", *files, "--merges", 100, "--out", folder, "--", *flags)
+        result = convnmt(
+            "train", "--src", "en", "--tgt", "de", *files, "--merges", 100, "--no-slots", "--out", folder, "--", *flags
+        )
         folder.with_suffix(".out").write_text(result.stdout + result.stderr, encoding="utf-8")
 
     return once("run", train)

@@ -51,6 +51,7 @@ def test_every_pair_is_accounted_for_and_reaches_fairseq_in_step(tmp_path):
     assert dropped == [[f"{tmp_path / 'b.en'}:{line}", reason] for line, reason in enumerate(BAD, 1)]
     assert lines_of(tmp_path / "out/text/valid.en") == [pair[0].strip() for pair in VALID]
     assert "Pair 3 of the valid set" in result.stderr
+    assert "The number 7 ." in lines_of(tmp_path / "out/subwords/train.en")
     words = Dictionary.load(str(tmp_path / "out/dict.en.txt"))
     for split, count in (("train", 37), ("valid", 4), ("test", 4)):
         for code in ("en", "de"):

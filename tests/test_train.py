@@ -98,6 +98,15 @@ def test_fine_tuning_learns_new_characters_and_keeps_the_rest(model, corpus, tmp
     assert Translator.load(tmp_path / "run/model").translate("The dog sees the cat.") == "Der Ħund sieht die Katze!"
 
 
+def test_the_bundled_model_keeps_its_slots_and_learns_new_words(tmp_path):
+    table = write(
+        tmp_path / "t.tsv", "fr\ten\n" + "".join(f"Le chien a {i} ans.\tThe hound is {i}.\n" for i in range(60))
+    )
+    words = ["train", "--src", "fr", "--tgt", "en", "--train", table, "--from", "bundled", "--out", tmp_path / "run"]
+    convnmt(*words, "--", "--max-update", 20, "--warmup-updates", 2, "--max-tokens", 100, "--lr", "3e-3")
+    assert Translator.load(tmp_path / "run/model").translate("Le chien a 1234 ans.") == "The hound is 1234."
+
+
 def test_a_student_learns_from_the_teacher_and_is_scored_on_references(model, corpus, tmp_path):
     target = write(tmp_path / "odd.de", "".join(f"Das ist der Satz {i}.\n" for i in range(40)))
     words = [*flags(corpus / "test.en", target, tmp_path / "run"), "--teacher", model]

@@ -1,6 +1,8 @@
 """The entry point, which turns a user's mistake into a few lines and a non-zero exit."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -49,6 +51,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that clean-ups run
+    atexit.register(gc.freeze)  # With torch imported, a last collection of garbage takes over a second.
     try:
         args.run(args)
         sys.stdout.flush()

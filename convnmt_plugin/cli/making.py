@@ -13,12 +13,13 @@ from convnmt_plugin.errors import ConvnmtError
 
 CORPUS = "two line-parallel files, or a file, folder or archive that holds both sides; may be repeated"
 TEACHER = "a translator to distil; or with --task embed a sentence-transformers model, for files of single sentences"
+SLOTS = "teach the model to carry numbers, names and codes over (default: train does, prepare does not)"
 EXAMPLES = 3
 
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("prepare", help="clean, split and binarize a corpus for fairseq-train")
-    _add_data(parser)
+    _add_data(parser, for_training=False)
     parser.add_argument("--json", action="store_true", help="print the account as one JSON object")
     parser.set_defaults(run=_prepare)
 
@@ -27,11 +28,11 @@ def add_commands(commands: Any) -> None:
         help="make a translator, or a sentence encoder, of a corpus",
         epilog="Flags after -- go to fairseq-train. The same command again resumes.",
     )
-    _add_data(parser, needs_languages=False)
+    _add_data(parser, for_training=True)
     parser.add_argument("--task", choices=["translate", "embed"], default="translate", help="default: translate")
     parser.add_argument("--minutes", type=at_least(0.01, float), help="the whole budget (default: by the corpus)")
     parser.add_argument("--arch", help="default: conv_encoder_gru_fast, or conv_sentence_encoder")
-    parser.add_argument("--from", dest="parent", type=Path, metavar="MODEL", help="fine-tune this model folder")
+    parser.add_argument("--from", dest="parent", type=Path, metavar="MODEL", help="fine-tune this folder, or: bundled")
     parser.add_argument("--teacher", type=Path, metavar="MODEL", help=TEACHER)
     add_threads(parser)
     parser.set_defaults(run=_train)
@@ -58,11 +59,11 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(run=_dictionary)
 
 
-def _add_data(parser: argparse.ArgumentParser, needs_languages: bool = True) -> None:
+def _add_data(parser: argparse.ArgumentParser, for_training: bool) -> None:
     parser.add_argument(
-        "--src", type=language, required=needs_languages, help="the language to translate from, such as en"
+        "--src", type=language, required=not for_training, help="the language to translate from, such as en"
     )
-    parser.add_argument("--tgt", type=language, required=needs_languages, help="the language to translate into")
+    parser.add_argument("--tgt", type=language, required=not for_training, help="the language to translate into")
     corpus: dict[str, Any] = {"type": Path, "nargs": "+", "action": "append", "default": [], "metavar": "FILE"}
     parser.add_argument("--train", required=True, help=CORPUS, **corpus)
     parser.add_argument("--valid", help="likewise; default: hold some training pairs out", **corpus)
@@ -72,6 +73,7 @@ def _add_data(parser: argparse.ArgumentParser, needs_languages: bool = True) -> 
     parser.add_argument("--test-size", type=at_least(0), default=0, metavar="N", help="pairs to hold out for a test")
     parser.add_argument("--seed", type=at_least(0), default=1, help="of the held-out splits")
     parser.add_argument("--merges", type=at_least(0), metavar="N", help="BPE merges (default: by corpus and budget)")
+    parser.add_argument("--slots", action=argparse.BooleanOptionalAction, default=for_training, help=SLOTS)
     add_reading(parser)
     rules = parser.add_argument_group("cleaning of the training pairs")
     rules.add_argument("--keep-empty", action="store_true", help="keep pairs with an empty side")
@@ -97,7 +99,7 @@ def _data_options(args: argparse.Namespace) -> Any:
     from convnmt_plugin.training.account import DataOptions
 
     rules = Rules(**{each.name: getattr(args, each.name) for each in fields(Rules)})
-    sizes = args.valid_size, args.test_size, args.seed, args.merges
+    sizes = args.valid_size, args.test_size, args.seed, args.merges, args.slots
     return DataOptions(
         reading_of(args, args.src or "first", args.tgt or "second"), args.train, args.valid, args.test, rules, *sizes
     )
@@ -122,6 +124,7 @@ def _train(args: argparse.Namespace) -> None:
     elif not (args.src and args.tgt):
         also = ", or --teacher for single sentences" if args.task == "embed" else ""
         raise ConvnmtError(f"Name the two sides of the pairs with --src and --tgt{also}.")
+    from convnmt_plugin.runtime.folder import BUNDLED, ENCODER, TRANSLATOR
     from convnmt_plugin.training.driver import TrainOptions
     from convnmt_plugin.training.embedding.train import train_encoder
     from convnmt_plugin.training.progress import read_notes
@@ -135,6 +138,8 @@ def _train(args: argparse.Namespace) -> None:
             speed = f"{note['tokens_per_second']:,} tokens/s"
             bar.show(note["spent"], f"{left[0]}:{left[1]:02} left  loss {note['loss']:.2f}  {speed}")
 
+    if args.parent == Path("bundled") and not args.parent.exists():
+        args.parent = BUNDLED[ENCODER if args.task == "embed" else TRANSLATOR]
     options = TrainOptions(args.minutes, args.arch, args.parent, args.teacher, args.threads, args.fairseq_flags)
     with Bar() as bar:
         job, show = (train_encoder, _show_encoder) if args.task == "embed" else (train, _show_translator)

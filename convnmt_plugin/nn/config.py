@@ -112,7 +112,7 @@ PRESETS: dict[str, TowerConfig] = {
 }
 
 ENCODER_PRESETS: dict[str, PoolingConfig] = {
-    "conv_sentence_encoder": PoolingConfig(embed_dim=304, cnn_a_layers=1, cnn_c_layers=2, dropout=0.0),
+    "conv_sentence_encoder": PoolingConfig(embed_dim=256, cnn_a_layers=1, cnn_c_layers=2, dropout=0.0),
     "conv_sentence_encoder_large": PoolingConfig(
         embed_dim=384, cnn_a_dim=64, cnn_a_layers=2, cnn_c_dim=192, cnn_c_layers=3, dropout=0.0
     ),

@@ -12,6 +12,7 @@ from convnmt_plugin.reports.curves import learning_curves
 from convnmt_plugin.reports.scores import Evaluation, worst_to_best
 from convnmt_plugin.runtime.fairseq_search import FairseqSearch
 from convnmt_plugin.runtime.folder import SavedModel
+from convnmt_plugin.text.guard import Guard, habits_of
 
 SHOWN = 8
 MAP_TOKENS = 16
@@ -86,7 +87,8 @@ def _attention(model: SavedModel, sentences: list[str]) -> str:
     source, target = model.sides()
     sentence = min(sentences, key=lambda text: not MAP_TOKENS // 2 <= len(source.pieces(text)) <= MAP_TOKENS)
     search = FairseqSearch(model)
-    pieces = source.pieces(sentence)[: min(2 * MAP_TOKENS, search.longest - 1)]
+    guard = Guard(habits_of(source, model.text.habits), model.words)
+    pieces = source.pieces(guard.mask_names(guard.mask(sentence)).text)[: min(2 * MAP_TOKENS, search.longest - 1)]
     (words,) = search.translate([source.ids(pieces)], beam=5)
     rows = [
         f"<tr><th>{escape(target.vocabulary[word])}</th>"

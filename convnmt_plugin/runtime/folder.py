@@ -21,7 +21,8 @@ TRANSLATOR, ENCODER = "translator", "encoder"
 CONFIG, WEIGHTS, VOCABULARY, SHORTLIST = "config.json", "model.safetensors", "vocabulary.json", "shortlist.safetensors"
 FAST = "conv_encoder_gru_fast"
 SCALE = ".scale"
-BUNDLED = Path(__file__).parents[1] / "models"
+MODELS = Path(__file__).parents[1] / "models"
+BUNDLED = {TRANSLATOR: MODELS / "fr-en", ENCODER: MODELS / "similarity-en"}
 
 Arrays = dict[str, np.ndarray]
 

@@ -11,7 +11,7 @@ from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.runtime import native
 from convnmt_plugin.runtime.cores import usable_cores
 from convnmt_plugin.runtime.encoder_folder import SavedEncoder, load_encoder
-from convnmt_plugin.runtime.folder import BUNDLED, damaged
+from convnmt_plugin.runtime.folder import BUNDLED, ENCODER, damaged
 from convnmt_plugin.runtime.threads import check_threads, in_shares, texts_of
 from convnmt_plugin.text.wordpiece import WordPiece
 
@@ -37,7 +37,7 @@ class SentenceEncoder:
         exact: compute in float and not in int8. Several times slower.
         """
         check_threads(threads)
-        folder = BUNDLED / "similarity-en" if path is None else Path(path)
+        folder = BUNDLED[ENCODER] if path is None else Path(path)
         saved = load_encoder(folder)
         try:
             if native.is_usable("Embedding through PyTorch"):

@@ -10,7 +10,7 @@ from typing import Any, overload
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.runtime import native
 from convnmt_plugin.runtime.cores import usable_cores
-from convnmt_plugin.runtime.folder import BUNDLED, FAST, SavedModel, damaged, load_model
+from convnmt_plugin.runtime.folder import BUNDLED, FAST, TRANSLATOR, SavedModel, damaged, load_model
 from convnmt_plugin.runtime.lines import LineTranslator, Lookups
 from convnmt_plugin.runtime.lookups import Lookup, glossary_of, memory_of
 from convnmt_plugin.runtime.pairs import LARGEST_MAP, PairReader
@@ -60,7 +60,7 @@ class Translator:
         check_threads(threads)
         if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
             raise ConvnmtError(f"The device must be cpu, cuda or cuda:N, not {device}.")
-        folder = BUNDLED / "fr-en" if path is None else Path(path)
+        folder = BUNDLED[TRANSLATOR] if path is None else Path(path)
         saved = load_model(folder)
         try:
             if device == "cpu" and saved.architecture == FAST and native.is_usable("Translating through fairseq"):

@@ -37,6 +37,7 @@ class DataOptions:
     test_size: int = 0
     seed: int = 1
     merges: int | None = None
+    slots: bool = True
 
     @property
     def languages(self) -> tuple[str, str]:

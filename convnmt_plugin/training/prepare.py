@@ -73,7 +73,7 @@ def prepare(
         log.info("%s", account.summary(folder))
         if teacher:
             distil(teacher, *(text_file(draft, "train", language) for language in options.languages))
-        segmented = segment(draft, options.languages, merges, parent, account)
+        segmented = segment(draft, options, merges, parent, account)
         _binarize(draft, options.languages, account)
         files = [*sorted(path.name for path in draft.iterdir()), "lexicon.*.npz"]
         record = {"format": FORMAT, "kind": KIND, "languages": options.languages, "account": asdict(account)}
@@ -84,7 +84,7 @@ def prepare(
 def fingerprint(options: DataOptions, parent: Path | None, teacher: Path | None) -> dict[str, Any]:
     """All that the prepared data depends on, by flag. Files count by their content, so they may move."""
     settings = {**asdict(options.reading), **asdict(options.rules)}
-    settings |= {name: getattr(options, name) for name in ("valid_size", "test_size", "seed", "merges")}
+    settings |= {name: getattr(options, name) for name in ("valid_size", "test_size", "seed", "merges", "slots")}
     for split in SPLITS:
         files = (file for paths in getattr(options, split) for path in paths for file in files_under(path))
         settings[split] = [_digest(file) for file in files]

@@ -11,11 +11,12 @@ from convnmt_plugin.files import write_text
 from convnmt_plugin.runtime.folder import SavedModel
 from convnmt_plugin.text.copying import Slotter, Translations
 from convnmt_plugin.text.guard import Guard, habits_of
+from convnmt_plugin.text.habits import Habits
 from convnmt_plugin.text.masking import SLOTS
 from convnmt_plugin.text.pipeline import SPECIALS, TextSettings, load_sides, tokenize
 from convnmt_plugin.text.subwords import CONTINUES, FILES, Bpe, learn_bpe
 from convnmt_plugin.text.tokenizers import TokenizerSettings
-from convnmt_plugin.training.account import SPLITS, Account, open_text, pairs_in
+from convnmt_plugin.training.account import SPLITS, Account, DataOptions, open_text, pairs_in
 from convnmt_plugin.training.survey import MOST_WORDS, SAMPLE, Pairs, survey
 from convnmt_plugin.training.workers import in_chunks
 
@@ -36,20 +37,20 @@ class Segmented:
 
 
 def segment(
-    folder: Path, languages: tuple[str, str], merges: Callable[[int], int], parent: SavedModel | None, account: Account
+    folder: Path, options: DataOptions, merges: Callable[[int], int], parent: SavedModel | None, account: Account
 ) -> Segmented:
     """Write subwords/, the subword file and the dictionaries. Those of a `parent` model only grow.
 
     `merges` says how many to learn from so many words.
     """
-    step = account.pairs_kept // SAMPLE + 1
+    languages, step = options.languages, account.pairs_kept // SAMPLE + 1
     found = survey(list(islice(pairs_in(folder, "train", languages), 0, None, step)), languages)
     source, target = map(TokenizerSettings.for_language, languages)
-    text, words = TextSettings(source, target, "bpe", found.habits), found.words
+    text, words = TextSettings(source, target, "bpe", found.habits if options.slots else Habits()), found.words
     if parent:
         text = replace(parent.text, habits=parent.text.habits.joined(found.habits))
-        words = list(dict.fromkeys(parent.words + words))[: 2 * MOST_WORDS] if text.habits.slots else []
-    write_text(folder / WORDS, "".join(f"{word}\n" for word in words))
+        words = list(dict.fromkeys(parent.words + words))[: 2 * MOST_WORDS]
+    write_text(folder / WORDS, "".join(f"{word}\n" for word in words if text.habits.slots))
     (folder / "subwords").mkdir()
     counts = _write_tokens(folder, "train", languages, partial(_Tokenize, text, words, found.translations, parent))
     for split in SPLITS[1:]:

@@ -8,9 +8,9 @@ from convnmt_plugin.training.embedding.start import TABLE_SIZE
 NUMBER_WORDS = set("two three four five six seven eight nine ten".split())
 NEGATIONS = set("not no never t nothing nobody none without cannot".split())  # t is the end of "don't"
 NUMBER_WEIGHT, NEGATION_WEIGHT = 0.7, 0.4  # added to a token's log-weight
-NUMBER_NOISE = 0.5  # of a row's size. To the teacher, one number is much like another.
-FLATTENING = 0.85  # on all log-weights
-CONSTANT = 0.15  # of a row's length
+NUMBER_NOISE = 1.0  # of a row's size. To the teacher, one number is much like another.
+FLATTENING = 0.75  # on all log-weights
+CONSTANT = 0.2  # of a row's length
 
 
 def adjust(model: SavedEncoder) -> None:

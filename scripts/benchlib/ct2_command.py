@@ -17,7 +17,9 @@ translator = ctranslate2.Translator(model, compute_type="int8", inter_threads=th
 tokenizer, detokenizer = MosesTokenizer(source), MosesDetokenizer(target)
 with open(codes, encoding="utf-8") as file:
     bpe = BPE(file)
-sentences = [bpe.segment_tokens(tokenizer.tokenize(line, escape=False)) for line in sys.stdin]
+# The model learned sentences that start in lower case.
+sentences = [bpe.segment_tokens(tokenizer.tokenize(line[0].lower() + line[1:], escape=False)) for line in sys.stdin]
 options = {"beam_size": beam, "use_vmap": bool(shortlist), "max_decoding_length": 2 * max(map(len, sentences)) + 10}
 for result in translator.translate_batch(sentences, max_batch_size=batch, **options):
-    print(detokenizer.detokenize(" ".join(result.hypotheses[0]).replace("@@ ", "").split()))
+    text = detokenizer.detokenize(" ".join(result.hypotheses[0]).replace("@@ ", "").split())
+    print(text[:1].upper() + text[1:])

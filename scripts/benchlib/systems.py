@@ -7,26 +7,51 @@ from functools import partial
 from pathlib import Path
 
 from benchlib.common import CONVNMT, best_time, fairseq, run
+from convnmt_plugin import Translator
 from convnmt_plugin.runtime.folder import load_model
 from convnmt_plugin.runtime.native import NativeSearch
+from convnmt_plugin.runtime.search import LONGEST_SOURCE
 from convnmt_plugin.runtime.translator import ENGINE_SHARE
-from convnmt_plugin.text.pipeline import END
 
 BATCHES = (8, 16, 32, 64, 128, 256)
 
 
+class Replay:
+    """A search that gives another system's results, so that each BLEU comes through the same text pipeline."""
+
+    longest = LONGEST_SOURCE
+
+    def __init__(self, results: dict[tuple, list[int]]) -> None:
+        self.results, self.asked = results, []
+
+    def translate(self, sources: list, beam: int) -> list:
+        self.asked += sources
+        return [self.results.get(tuple(source), []) for source in sources]
+
+    def alternatives(self, source: list[int], beam: int, count: int) -> list:
+        return [(self.results.get(tuple(source), []), 0.0)]
+
+
 class Engine:
     def __init__(self, run_folder: Path, **options: object) -> None:
-        self.folder = run_folder / "model"
+        self.folder, self.ours = run_folder / "model", self
         self.saved = load_model(self.folder)
         self.source, self.target = self.saved.sides()
         self.search = NativeSearch(self.saved, **options)
 
-    def encode(self, line: str) -> list:
-        return self.source.ids(self.source.pieces(line)[: self.search.longest - 1])
+    def encode(self, source: list[int]) -> list:
+        return source
 
-    def decode(self, result: list) -> str:
-        return self.target.text(result)
+    decode = encode
+
+    def sources_of(self, lines: list[str]) -> list[list[int]]:
+        """What our text pipeline gives a search."""
+        replay = Replay({})
+        self.texts_of(lines, replay)
+        return replay.asked
+
+    def texts_of(self, lines: list[str], replay: "Replay") -> list[str]:
+        return Translator(self.saved, replay, 1, ENGINE_SHARE, self.folder).translate(lines)
 
     def translate(self, sentences: list, beam: int, threads: int) -> list:
         if threads == 1:
@@ -48,11 +73,11 @@ class CTranslate2:
         self.translators = {threads: load(inter_threads=threads) for threads in (1, 2)}
         self.batch = dict.fromkeys((1, 5), BATCHES[0])
 
-    def encode(self, line: str) -> list:
-        return [self.ours.source.vocabulary[i] for i in self.ours.encode(line)[:-1]]
+    def encode(self, source: list[int]) -> list:
+        return [self.ours.source.vocabulary[i] for i in source[:-1]]
 
-    def decode(self, result: list) -> str:
-        return self.ours.decode([i for i in self.ours.target.ids(result) if i != END])
+    def decode(self, result: list) -> list[int]:
+        return self.ours.target.ids(result)[:-1]
 
     def best_batch(self, sentences: list, beam: int) -> int:
         def seconds(batch: int) -> float:
@@ -87,10 +112,10 @@ class Fairseq:
         self.flags = ["--user-dir", "convnmt_plugin", "--path", run_folder / "checkpoints" / "checkpoint_best.pt"]
         self.flags += ["-s", self.languages[0], "-t", self.languages[1], "--max-len-a", 2, "--max-len-b", 10]
 
-    def generate(self, lines: list[str], beam: int, threads: int) -> tuple[float, list[str]]:
+    def generate(self, sources: list, beam: int, threads: int) -> tuple[float, list]:
         """The seconds by its own clock, which leaves out loading and printing, and the translations."""
         self.scratch.mkdir(exist_ok=True)
-        text = "".join(" ".join(self.ours.source.pieces(line)) + "\n" for line in lines)
+        text = "".join(" ".join(self.ours.source.vocabulary[i] for i in source[:-1]) + "\n" for source in sources)
         for code in self.languages:
             (self.scratch / f"dict.{code}.txt").write_bytes((self.data / f"dict.{code}.txt").read_bytes())
             (self.scratch / f"test.{'-'.join(self.languages)}.{code}").write_bytes(text.encode())
@@ -98,7 +123,7 @@ class Fairseq:
         output = run([*fairseq("generate"), self.scratch, *self.flags, *flags], threads).output
         found = {int(i): words.split() for i, words in re.findall(r"(?m)^H-(\d+)\t.*\t(.*)$", output)}
         speed = float(re.search(r"([\d.]+) sentences/s", output)[1])
-        return len(lines) / speed, [self.ours.decode(self.ours.target.ids(found[i])[:-1]) for i in range(len(lines))]
+        return len(sources) / speed, [self.ours.target.ids(found[i])[:-1] for i in range(len(sources))]
 
     def command(self, beam: int, threads: int) -> list:
         text = ["--tokenizer", "moses", "--moses-no-escape", "--moses-no-dash-splits", "--bpe", "subword_nmt"]

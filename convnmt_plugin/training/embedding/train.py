@@ -28,7 +28,7 @@ from convnmt_plugin.training.recipe import FIRST_CHECKPOINT, command_of
 from convnmt_plugin.training.run_folder import LABELS
 
 LABELLING_SHARE = 0.6  # of the budget, at most
-TEACHER_EPOCHS, PAIR_EPOCHS = 2, 6  # A third epoch fits the teacher better, but only on the sentences seen.
+TEACHER_EPOCHS, PAIR_EPOCHS = 3, 6
 FEWEST_UPDATES = 200
 BATCH, SMALLEST_BATCH = 4000, 1024  # tokens
 RATE = 4e-3
