@@ -33,10 +33,8 @@ class BuildEngine(build_ext):
         if self.compiler.compiler_type == "msvc":
             ext.extra_compile_args = ["/std:c++17", "/O2"]
         else:
-            # No contraction: every kernel then rounds alike, and a translation does not depend on the CPU.
-            arithmetic = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd"]
-            ext.extra_compile_args = ["-std=c++17", "-O3", "-g0", "-fvisibility=hidden", "-fno-strict-aliasing"]
-            ext.extra_compile_args += arithmetic
+            # They forbid contraction: every kernel then rounds alike, and a translation does not depend on the CPU.
+            ext.extra_compile_args = ["-O3", "-g0", *(ENGINE / "compile_flags.txt").read_text().split()]
         super().build_extension(ext)
 
 

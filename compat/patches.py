@@ -37,12 +37,39 @@ PATCHES = [
         r"\A",
         "import atexit\nimport gc\n\natexit.register(gc.freeze)\n",
     ),
+    Patch(
+        "a runtime-only install has fairseq's commands, and not what they need",
+        "fairseq_cli/__init__.py",
+        r"\Z",
+        'if not __import__("importlib.util").util.find_spec("torch"):\n'
+        '    raise SystemExit("fairseq needs torch. Run `pip install` on the wheel of convnmt without --no-deps.")\n',
+    ),
     *(
         Patch("writing each id into a tensor was most of the binarizer's time", "fairseq/data/dictionary.py", *change)
         for change in [
             (r"torch.IntTensor(\(nwords \+ 1 if append_eos else nwords\))", r"[0] * \1"),
             (r"(ids\[nwords\] = self.eos_index\n +return) ids", r"\1 torch.IntTensor(ids)"),
         ]
+    ),
+    *(
+        Patch("the first chunk waited for all others, and a dead worker for ever", "fairseq/binarizer.py", *change)
+        for change in [
+            ("from multiprocessing import Pool", "from concurrent.futures import ProcessPoolExecutor"),
+            (r"Pool\(processes=num_workers - 1\)", "ProcessPoolExecutor(num_workers - 1)"),
+            (r"(?s)apply_async\((.*?)args=\((.*?)kwds=\{.*?else \{\},", r"submit(\1*(\2vocab_size=vocab_size,"),
+            (
+                r"(?s) +pool.close\(\).*?merge\(summ\)\n(.*?if num_workers > 1:\n)",
+                r"\1            with pool:\n                for r in worker_results:\n"
+                r"                    final_summary.merge(r.result())\n",
+            ),
+        ]
+    ),
+    Patch(
+        "a second try was written behind the failed one, and a checkpoint must reach the disk before its name does",
+        "fairseq/checkpoint_utils.py",
+        r"(?s)for i in range\(3\):\n +try:\n +return torch.save.*?raise\n",
+        r"torch.save(obj, f)\n    if os.path.isfile(str(getattr(f, 'name', ''))):\n"
+        r"        f.flush()\n        os.fsync(f.fileno())\n",
     ),
     Patch(FACTORIES, "fairseq/dataclass/configs.py", INSTANCE, FACTORY, 11),
     Patch(FACTORIES, TRANSFORMER, INSTANCE, FACTORY, 2),
@@ -77,6 +104,12 @@ PATCHES = [
         "fairseq/file_io.py",
         r"return shutil.copyfile\(src_path, dst_path\)",
         r'os.replace(shutil.copyfile(src_path, f"{dst_path}.tmp"), dst_path)\n        return dst_path',
+    ),
+    Patch(
+        "on Windows, rename refuses to replace a file",
+        "fairseq/file_io.py",
+        r"os.rename\(src, dst\)",
+        "os.replace(src, dst)",
     ),
     Patch(
         "--user-dir may name an installed package, so that it works from any folder",

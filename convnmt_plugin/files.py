@@ -43,18 +43,34 @@ def atomic_file(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """An empty folder that takes the place of `path` once it is filled. Call `require_ours` first."""
-    path = path.resolve()
-    draft, old = _beside(path), _beside(path)
+    draft = _beside(path.resolve())
     draft.mkdir(parents=True)
     try:
         yield draft
+        replace_folder(path, draft)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def replace_folder(path: Path, draft: Path) -> None:
+    path = path.resolve()
+    old = _beside(path)
+    sync_files(draft)
+    try:
         if path.exists():
             path.rename(old)
         draft.rename(path)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        if path.exists():
-            shutil.rmtree(old, ignore_errors=True)
+        if old.exists() and not path.exists():
+            old.rename(path)
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def sync_files(folder: Path) -> None:
+    """A name can reach the disk before its file's content does, and a power cut would then leave a part."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("ab") as file:
+            os.fsync(file.fileno())
 
 
 def require_ours(folder: Path, marker: str, kind: str) -> None:

@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT, command, write
 
 ENGINE = ROOT / "convnmt_plugin/runtime/engine"
-FLAGS = ["-std=c++17", "-O2", "-ffp-contract=off", "-fno-math-errno", "-fopenmp-simd", "-static", f"-I{ENGINE}"]
+FLAGS = [f"@{ENGINE}/compile_flags.txt", "-O2", "-static", f"-I{ENGINE}"]
 CHECK = [ROOT / "tests/kernels_check.cpp", ENGINE / "matrix.cpp"]
 
 

@@ -11,14 +11,13 @@ import pytest
 from helpers import lines_of
 from subword_nmt import learn_bpe as theirs
 
-from convnmt_plugin import ConvnmtError
+from convnmt_plugin import ConvnmtError, workers
 from convnmt_plugin.corpus.pairs import Reading
 from convnmt_plugin.corpus.reader import read_corpus
 from convnmt_plugin.text.copying import Slotter
 from convnmt_plugin.text.guard import Guard
 from convnmt_plugin.text.masking import SLOT, SLOTS
 from convnmt_plugin.text.subwords import learn_bpe
-from convnmt_plugin.training import workers
 from convnmt_plugin.training.survey import survey
 
 

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from convnmt_plugin import ConvnmtError, Translator
-from convnmt_plugin.runtime.cores import usable_cores
+from convnmt_plugin.cores import usable_cores
 
 
 @pytest.fixture(scope="module")

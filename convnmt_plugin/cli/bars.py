@@ -1,7 +1,8 @@
-"""Progress on standard error: a bar on a terminal, and a line now and then elsewhere."""
+"""Progress on standard error: a bar on a terminal, and a line now and then elsewhere or without rich."""
 
 import sys
 import time
+from importlib.util import find_spec
 from typing import Any
 
 QUIET_SECONDS = 30
@@ -15,7 +16,7 @@ class Bar:
         self._printed_at = time.monotonic()
 
     def show(self, share: float, text: str) -> None:
-        if sys.stderr.isatty():
+        if self._progress or (sys.stderr.isatty() and find_spec("rich")):
             self._progress = self._progress or _started_bar()
             self._progress.update(self._progress.task_ids[0], completed=share, description=text)
         elif time.monotonic() - self._printed_at >= QUIET_SECONDS:

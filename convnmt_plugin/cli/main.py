@@ -12,7 +12,7 @@ from pathlib import Path
 
 from convnmt_plugin import __version__
 from convnmt_plugin.cli import embedding, judging, making, translating
-from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.errors import ConvnmtError, naming_what_to_install
 
 
 class Messages(logging.Handler):
@@ -53,7 +53,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that clean-ups run
     atexit.register(gc.freeze)  # With torch imported, a last collection of garbage takes over a second.
     try:
-        args.run(args)
+        with naming_what_to_install():
+            args.run(args)
         sys.stdout.flush()
     except ConvnmtError as error:
         sys.exit(f"convnmt: {error}")

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
+
+from convnmt_plugin.cores import usable_cores
 
 ROUNDS = 4
 TENSION = 2.0  # How strongly the diagonal is preferred.
 UNSEEN = 1e-6  # The probability of a word pair that is not in the table.
 NEGLIGIBLE = 1e-3  # A link with a smaller posterior is not counted.
-LINKS_AT_ONCE = 1 << 21
-LARGEST_TABLE = 1 << 24
+LINKS_AT_ONCE = 1 << 20
+CHUNKS_AT_ONCE = 8  # on as many threads at most. It is fixed, so that the result is the same on any machine.
+LARGEST_TABLE = 1 << 23
 
 Corpus = Sequence[np.ndarray]
 
@@ -39,13 +44,17 @@ def learn_lexicon(sources: Corpus, targets: Corpus, source_words: int, target_wo
 
 
 def _expected_counts(sources: Corpus, targets: Corpus, target_words: int, chances: Table) -> Table:
-    counts = Table(np.zeros(0, np.int64), np.zeros(0))
-    for chunk in _chunks(sources, targets):
+    def counted(chunk: list[int]) -> Table:
         source, target, token, distance = _links([sources[i] for i in chunk], [targets[i] for i in chunk])
         keys, key_of_link = np.unique(source * target_words + target, return_inverse=True)
         weight = _look_up(chances, keys)[key_of_link] * np.exp(-TENSION * distance)
         found = np.bincount(key_of_link, weight / np.bincount(token, weight)[token])
-        counts = _merged(counts, Table(keys[found > NEGLIGIBLE], found[found > NEGLIGIBLE]))
+        return Table(keys[found > NEGLIGIBLE], found[found > NEGLIGIBLE])
+
+    counts, chunks = Table(np.zeros(0, np.int64), np.zeros(0)), _chunks(sources, targets)
+    with ThreadPoolExecutor(min(usable_cores(), CHUNKS_AT_ONCE)) as pool:  # numpy's work releases the GIL
+        while group := list(islice(chunks, CHUNKS_AT_ONCE)):
+            counts = _merged([counts, *pool.map(counted, group)])
     return counts
 
 
@@ -87,10 +96,10 @@ def _look_up(table: Table, keys: np.ndarray) -> np.ndarray:
     return np.where(table.keys[place] == keys, table.values[place], 0) + UNSEEN
 
 
-def _merged(first: Table, second: Table) -> Table:
-    keys = np.concatenate([first.keys, second.keys])
-    order = np.argsort(keys, kind="stable")  # Two sorted runs merge in linear time.
+def _merged(tables: list[Table]) -> Table:
+    keys, values = map(np.concatenate, zip(*tables))
+    order = np.argsort(keys, kind="stable")  # which merges sorted runs quickly
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    keys, values = keys[order[starts]], np.add.reduceat(np.concatenate([first.values, second.values])[order], starts)
+    keys, values = keys[order[starts]], np.add.reduceat(values[order], starts)
     kept = values > np.median(values) if len(values) > LARGEST_TABLE else slice(None)
     return Table(keys[kept], values[kept])

@@ -6,14 +6,16 @@ favours no shift. Each line then gets the evidence, as a log-likelihood ratio, t
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable
+from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from convnmt_plugin.corpus.aligner import learn_lexicon
 from convnmt_plugin.corpus.pairs import Pair
+from convnmt_plugin.workers import in_chunks
 
 SHIFTS = (0, 1, -1, 2, -2)
 FEWEST_PAIRS = 200
@@ -40,7 +42,8 @@ def find_drift(read: Callable[[], Iterable[Pair]], count: int) -> Drift | None:
     """The first drift in the `count` pairs that each call of `read` gives."""
     if count < FEWEST_PAIRS:
         return None
-    evidence = _Dictionary(_sample(read(), count)).evidence(read())
+    dictionary = _Dictionary(_sample(read(), count))
+    evidence = np.hstack(list(in_chunks(partial(copy, dictionary), (pair[:2] for pair in read()), BLOCK)))
     gains = {shift: evidence[i] - evidence[0].clip(0) for i, shift in enumerate(SHIFTS) if shift}
     # Hard lines look unrelated too, so this takes a long stretch of them, with hardly a match in it.
     lacking = max(0, np.median(evidence[0])) / 5 - evidence[0]
@@ -102,13 +105,9 @@ class _Dictionary:
         wanted = ((lines + shift) * size + self.best[words] for shift in SHIFTS)
         return lines, words, [present[np.searchsorted(present, keys)] == keys for keys in wanted]
 
-    def evidence(self, pairs: Iterable[Pair]) -> np.ndarray:
-        """[shifts, lines]"""
-        return np.hstack(list(self._blocks(iter(pairs))))
-
-    def _blocks(self, pairs: Iterator[Pair]) -> Iterator[np.ndarray]:
-        while block := list(islice(pairs, BLOCK)):
-            sources, targets = (self._encoded((_words(pair[side]) for pair in block), side) for side in (0, 1))
-            lines, words, hits = self._hits(sources, targets)
-            weights = (np.where(each, self.for_hit[words], self.for_miss[words]) for each in hits)
-            yield np.array([np.bincount(lines, each, len(block)) for each in weights], np.float32)
+    def __call__(self, block: list[tuple[str, str]]) -> np.ndarray:
+        """The evidence: [shifts, lines]"""
+        sources, targets = (self._encoded((_words(pair[side]) for pair in block), side) for side in (0, 1))
+        lines, words, hits = self._hits(sources, targets)
+        weights = (np.where(each, self.for_hit[words], self.for_miss[words]) for each in hits)
+        return np.array([np.bincount(lines, each, len(block)) for each in weights], np.float32)

@@ -32,6 +32,10 @@ log = logging.getLogger(__name__)
 
 def read_corpus(paths: Sequence[Path], reading: Reading) -> Iterator[Pair]:
     """Two line-parallel files, source first; or any number of files, folders and archives that hold both sides."""
+    return map(Pair.tidied, read_untidied(paths, reading))
+
+
+def read_untidied(paths: Sequence[Path], reading: Reading) -> Iterator[Pair]:
     sources = [source for path in paths for source in sources_in(path)]
     named = not any(map(is_container, paths))
     if named and len(sources) == 2 and not any(map(_reader_of, sources)):
@@ -44,7 +48,7 @@ def read_corpus(paths: Sequence[Path], reading: Reading) -> Iterator[Pair]:
         try:
             for pair in _read(part, reading, named or len(parts) == 1):
                 count += 1
-                yield pair.tidied()
+                yield pair
         except NotThisCorpus as reason:
             if named or len(parts) == 1:
                 raise

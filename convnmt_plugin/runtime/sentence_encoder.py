@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from convnmt_plugin.cores import usable_cores
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.runtime import native
-from convnmt_plugin.runtime.cores import usable_cores
 from convnmt_plugin.runtime.encoder_folder import SavedEncoder, load_encoder
 from convnmt_plugin.runtime.folder import BUNDLED, ENCODER, damaged
 from convnmt_plugin.runtime.threads import check_threads, in_shares, texts_of

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
-from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.cores import usable_cores
+from convnmt_plugin.errors import ConvnmtError, naming_what_to_install
 from convnmt_plugin.runtime import native
-from convnmt_plugin.runtime.cores import usable_cores
 from convnmt_plugin.runtime.folder import BUNDLED, FAST, TRANSLATOR, SavedModel, damaged, load_model
 from convnmt_plugin.runtime.lines import LineTranslator, Lookups
 from convnmt_plugin.runtime.lookups import Lookup, glossary_of, memory_of
@@ -67,7 +67,8 @@ class Translator:
                 search = native.NativeSearch(saved, not exact, not exact, float("inf") if exact else native.PRUNE)
                 translator = cls(saved, search, threads or usable_cores(), ENGINE_SHARE, folder)
             else:
-                from convnmt_plugin.runtime.fairseq_search import FairseqSearch
+                with naming_what_to_install():
+                    from convnmt_plugin.runtime.fairseq_search import FairseqSearch
 
                 translator = cls(saved, FairseqSearch(saved, device, threads), 1, FAIRSEQ_SHARE, folder)
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:

@@ -14,9 +14,9 @@ from typing import IO
 import numpy as np
 
 from convnmt_plugin.corpus.checks import warnings_of
-from convnmt_plugin.corpus.cleaning import Cleaner, Rules, sentence_key
+from convnmt_plugin.corpus.cleaning import Cleaner, Rules
 from convnmt_plugin.corpus.pairs import Pair, Reading
-from convnmt_plugin.corpus.reader import read_corpus
+from convnmt_plugin.corpus.reader import read_corpus, read_untidied
 from convnmt_plugin.corpus.splitting import hold_out
 from convnmt_plugin.errors import ConvnmtError
 
@@ -94,14 +94,12 @@ def write_splits(options: DataOptions, folder: Path) -> Account:
         dropped.write("place\treason\tsource\ttarget\n")
         for paths in options.train:
             start = len(keys) // 2
-            for pair in cleaner.judge(read_corpus(paths, options.reading)):
-                place = " ".join(pair.place.split())
-                if pair.flaw:
-                    reasons[pair.flaw] += 1
-                    dropped.write(f"{place}\t{pair.flaw}\t{pair.source}\t{pair.target}\n")
-                else:
-                    keys.extend(map(sentence_key, pair[:2]))
-                    kept.write(f"{pair.source}\t{pair.target}\t{place}\n")
+            for judged in cleaner.judge(read_untidied(paths, options.reading)):
+                rows = list(zip(judged.texts, judged.places, judged.flaws))
+                kept.writelines(f"{text}\t{place}\n" for text, place, flaw in rows if not flaw)
+                dropped.writelines(f"{place}\t{flaw}\t{text}\n" for text, place, flaw in rows if flaw)
+                keys.frombytes(judged.keys[[not flaw for flaw in judged.flaws], :2].tobytes())
+                reasons.update(filter(None, judged.flaws))
             kept.flush()
             count = len(keys) // 2 - start
             for warning in warnings_of(partial(_spooled, spool, start, count), count, options.reading):
@@ -145,7 +143,7 @@ def _spooled(spool: Path, start: int, count: int) -> Iterator[Pair]:
 def _write(
     pairs: Iterator[Pair], splits: np.ndarray, given: dict[str, list[Pair]], folder: Path, languages: tuple[str, str]
 ) -> None:
-    (folder / "text").mkdir()
+    (folder / "text").mkdir(exist_ok=True)
     with ExitStack() as stack:
         files = [
             [stack.enter_context(open_text(text_file(folder, s, code), "w")) for code in languages] for s in SPLITS

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from convnmt_plugin.cores import usable_cores
 from convnmt_plugin.errors import ConvnmtError
-from convnmt_plugin.runtime.cores import usable_cores
 from convnmt_plugin.training import commands, run_folder
 from convnmt_plugin.training.choices import Machine
 
@@ -33,11 +33,12 @@ def run(
     settings: dict[str, Any],
     options: TrainOptions,
     folder: Path,
+    started: float,
     watch: Callable[[], None],
-    plan: Callable[[Machine], list[str]],
+    plan: Callable[[Machine, float], list[str]],
     finish: Callable[[], Outcome],
 ) -> Outcome | None:
-    """`plan` prepares the data and gives the command, whose choices a resumed run keeps.
+    """`plan` is told when the budget began, prepares the data, and gives the command, which a resumed run keeps.
 
     Under torchrun, only the first worker has an outcome.
     """
@@ -51,7 +52,9 @@ def run(
         if "command" in record:
             log.info("Resuming %s.", folder)
         else:
-            record["command"] = [*plan(Machine.this_one(threads)), *options.fairseq_flags]
+            with run_folder.preparing(folder, record, started) as began:
+                command = plan(Machine.this_one(threads), began)
+            record["command"] = [*command, *options.fairseq_flags]
             run_folder.save_record(folder, record)
         commands.record(record["command"], folder, "How this run was trained. data/commands.sh comes before it.")
         commands.run(record["command"], folder, folder / "train.log", threads, watch)

@@ -4,9 +4,7 @@ It ends at the update at which `--lr-scheduler convnmt_budget` is spent, where f
 validates and saves by time and not by epoch, and leaves notes on its progress in the working directory.
 """
 
-import os
 import sys
-import threading
 import time
 from pathlib import Path
 from typing import Any
@@ -17,7 +15,6 @@ from fairseq_cli import train
 
 import convnmt_plugin.registry  # noqa: F401  A spawned worker finds the package imported, so --user-dir does nothing.
 from convnmt_plugin.errors import ConvnmtError
-from convnmt_plugin.training.commands import WATCHED
 from convnmt_plugin.training.progress import add_note
 
 VALIDATIONS = 10
@@ -85,16 +82,7 @@ def main(cfg: Any) -> None:
     fairseq_main(cfg)
 
 
-def _end_with_parent() -> None:
-    """convnmt holds our standard input open. Were it killed, a new run would share the folder with this one."""
-    while os.read(0, 1):
-        pass
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    if os.environ.pop(WATCHED, None):
-        threading.Thread(target=_end_with_parent, daemon=True).start()
+def cli_main() -> None:
     train.main = main
     try:
         train.cli_main()
@@ -102,3 +90,7 @@ if __name__ == "__main__":
         sys.exit(str(error))
     except FloatingPointError:
         sys.exit("the loss turned NaN. The last good checkpoint is kept. Start anew with a lower rate: -- --lr 1e-3")
+
+
+if __name__ == "__main__":
+    cli_main()

@@ -8,21 +8,23 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from convnmt_plugin import __version__
+from convnmt_plugin.cores import usable_cores
 from convnmt_plugin.corpus.sources import files_under
 from convnmt_plugin.errors import ConvnmtError
-from convnmt_plugin.files import atomic_folder, read_json, require_ours, write_json
-from convnmt_plugin.runtime.cores import usable_cores
-from convnmt_plugin.runtime.folder import CONFIG, SavedModel
+from convnmt_plugin.files import UNFINISHED, read_json, require_ours, write_json
+from convnmt_plugin.runtime.folder import CONFIG, load_model
 from convnmt_plugin.text.pipeline import TextSettings
 from convnmt_plugin.training import commands
 from convnmt_plugin.training.account import SPLITS, Account, DataOptions, text_file, write_splits
 from convnmt_plugin.training.choices import merges_for
 from convnmt_plugin.training.distillation import distil
 from convnmt_plugin.training.segmentation import dictionary_file, segment
+from convnmt_plugin.training.stages import staged_folder
 
 FORMAT = 1
 RECORD, KIND = "prepared.json", "prepared data"
-PAIRS_FOR_A_WORKER = 200_000  # Each further process of the binarizer takes seconds to start.
+PAIRS_FOR_A_WORKER = 100_000  # Where there is no fork, each further process of the binarizer takes seconds to start.
 log = logging.getLogger(__name__)
 
 
@@ -55,11 +57,15 @@ class Prepared:
 def prepare(
     options: DataOptions,
     folder: Path,
-    parent: SavedModel | None = None,
+    parent: Path | None = None,
     teacher: Path | None = None,
     budget_tokens: float = math.inf,
+    reuse: bool = False,
 ) -> Prepared:
-    """With a `parent` model its text pipeline is used. A `teacher` translates the training sources anew."""
+    """With a `parent` model its text pipeline is used. A `teacher` translates the training sources anew.
+
+    To `reuse` is to leave a folder as it is, if it was made of the same input in the same way.
+    """
 
     def merges(words: int) -> int:
         return merges_for(words, budget_tokens) if options.merges is None else options.merges
@@ -68,16 +74,22 @@ def prepare(
     for path in _inputs(options):
         if path.resolve().is_relative_to(folder.resolve()):
             raise ConvnmtError(f"{path} lies inside {folder}, which is about to be replaced. Choose another --out.")
-    with atomic_folder(folder) as draft:
-        account = write_splits(options, draft)
+    key = {**fingerprint(options, parent, teacher), "version": __version__}
+    if reuse and (folder / RECORD).exists() and read_json(folder / RECORD).get("made_of") == key:
+        return Prepared.load(folder)
+    with staged_folder(folder, key) as stages:
+        draft, languages = stages.draft, options.languages
+        account = Account(**stages.once("splits", lambda: asdict(write_splits(options, draft))))
         log.info("%s", account.summary(folder))
         if teacher:
-            distil(teacher, *(text_file(draft, "train", language) for language in options.languages))
-        segmented = segment(draft, options, merges, parent, account)
-        _binarize(draft, options.languages, account)
+            stages.once("distillation", lambda: distil(teacher, *(text_file(draft, "train", c) for c in languages)))
+        segmented = segment(stages, options, merges, load_model(parent) if parent else None, account)
+        stages.once("binarizing", lambda: _binarize(draft, languages, account))
+        for left in draft.glob(f".*{UNFINISHED}"):
+            left.unlink()
         files = [*sorted(path.name for path in draft.iterdir()), "lexicon.*.npz"]
-        record = {"format": FORMAT, "kind": KIND, "languages": options.languages, "account": asdict(account)}
-        write_json(draft / RECORD, {**record, "files": files, **asdict(segmented)})
+        record = {"format": FORMAT, "kind": KIND, "languages": languages, "account": asdict(account)}
+        write_json(draft / RECORD, {**record, "files": files, "made_of": key, **asdict(segmented)})
     return Prepared.load(folder)
 
 

@@ -1,21 +1,22 @@
 """A run's folder: who may write to it, and whether a command may resume what is in it."""
 
 import shutil
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.files import UNFINISHED, read_json, write_json
+from convnmt_plugin.training.stages import LOCK, held
 
 FORMAT = 1
-RECORD, LOCK = "run.json", ".lock"
+RECORD = "run.json"
 LABELS = "labels"  # A teacher's vectors, which a new run may be given from an earlier one.
 FILE_FLAGS = {"train", "valid", "test", "from", "teacher"}
+HEARTBEAT = 5  # seconds
 LONGEST_WAIT = 6 * 3600  # seconds, for the first worker to prepare the data
 
 
@@ -30,11 +31,7 @@ def claimed(folder: Path, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
     )
     if foreign and not _record(folder):
         raise ConvnmtError(f"{folder} holds {foreign[0]}, and is no run of convnmt. Choose a new or empty folder.")
-    try:
-        lock = FileLock(folder / LOCK, timeout=0).acquire()
-    except Timeout as error:
-        raise ConvnmtError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from error
-    with lock:
+    with held(folder, folder):
         for left in folder.glob(f".*{UNFINISHED}"):
             shutil.rmtree(left) if left.is_dir() else left.unlink()
         record = _record(folder)
@@ -53,6 +50,25 @@ def has_trained(folder: Path) -> bool:
 
 def save_record(folder: Path, record: dict[str, Any]) -> None:
     write_json(folder / RECORD, record)
+
+
+@contextmanager
+def preparing(folder: Path, record: dict[str, Any], started: float) -> Iterator[float]:
+    """Gives when the budget began, had earlier tries and this one run without a gap. Keeps that on record meanwhile."""
+    began, over = started - record.get("seconds_preparing", 0), threading.Event()
+
+    def beat() -> None:
+        while not over.wait(HEARTBEAT):
+            with suppress(OSError):  # The work itself reports a full disk.
+                save_record(folder, {**record, "seconds_preparing": round(time.monotonic() - began, 1)})
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield began
+    finally:
+        over.set()
+        thread.join()
 
 
 def wait_for_command(folder: Path, settings: dict[str, Any]) -> list[str]:

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from convnmt_plugin.files import write_text
 from convnmt_plugin.runtime.folder import SavedModel
@@ -17,8 +18,9 @@ from convnmt_plugin.text.pipeline import SPECIALS, TextSettings, load_sides, tok
 from convnmt_plugin.text.subwords import CONTINUES, FILES, Bpe, learn_bpe
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 from convnmt_plugin.training.account import SPLITS, Account, DataOptions, open_text, pairs_in
+from convnmt_plugin.training.stages import Stages, whole_lines
 from convnmt_plugin.training.survey import MOST_WORDS, SAMPLE, Pairs, survey
-from convnmt_plugin.training.workers import in_chunks
+from convnmt_plugin.workers import chunks_of, in_chunks
 
 WORDS = "words.txt"
 USUAL_LIMIT = 1024  # fairseq's, on a sentence's subwords
@@ -37,29 +39,46 @@ class Segmented:
 
 
 def segment(
-    folder: Path, options: DataOptions, merges: Callable[[int], int], parent: SavedModel | None, account: Account
+    stages: Stages, options: DataOptions, merges: Callable[[int], int], parent: SavedModel | None, account: Account
 ) -> Segmented:
     """Write subwords/, the subword file and the dictionaries. Those of a `parent` model only grow.
 
     `merges` says how many to learn from so many words.
     """
-    languages, step = options.languages, account.pairs_kept // SAMPLE + 1
-    found = survey(list(islice(pairs_in(folder, "train", languages), 0, None, step)), languages)
+    folder, languages = stages.draft, options.languages
+    surveyed = stages.once("survey", lambda: _survey(folder, options, parent, account.pairs_kept))
+    text, translations = TextSettings.from_json(surveyed["text"]), Translations(*surveyed["translations"])
+
+    def learn() -> list[list[str]]:
+        job = partial(_Tokenize, text, surveyed["words"], parent)
+        counts = _write_tokens(folder, "train", languages, partial(job, translations))
+        for split in SPLITS[1:]:
+            _write_tokens(folder, split, languages, partial(job, None))
+        return _grown(parent, counts, folder) if parent else [_learned(counts, merges, folder)] * 2
+
+    vocabularies = stages.once("vocabulary", learn)
+    (folder / "subwords").mkdir(exist_ok=True)
+    for language, symbols in zip(languages, vocabularies):
+        write_text(dictionary_file(folder, language), "".join(f"{word} 1\n" for word in symbols[len(SPECIALS) :]))
+    split = partial(_Split, text, folder, vocabularies)
+    target_tokens, longest, warnings = stages.once("subwords", lambda: _write_subwords(folder, languages, split))
+    for warning in warnings:
+        account.warn(warning)
+    for path in folder.glob("*.tokens"):
+        path.unlink()
+    return Segmented(text, len(vocabularies[1]), target_tokens, longest)
+
+
+def _survey(folder: Path, options: DataOptions, parent: SavedModel | None, pairs: int) -> dict[str, Any]:
+    languages = options.languages
+    found = survey(list(islice(pairs_in(folder, "train", languages), 0, None, pairs // SAMPLE + 1)), languages)
     source, target = map(TokenizerSettings.for_language, languages)
     text, words = TextSettings(source, target, "bpe", found.habits if options.slots else Habits()), found.words
     if parent:
         text = replace(parent.text, habits=parent.text.habits.joined(found.habits))
         words = list(dict.fromkeys(parent.words + words))[: 2 * MOST_WORDS]
     write_text(folder / WORDS, "".join(f"{word}\n" for word in words if text.habits.slots))
-    (folder / "subwords").mkdir()
-    counts = _write_tokens(folder, "train", languages, partial(_Tokenize, text, words, found.translations, parent))
-    for split in SPLITS[1:]:
-        _write_tokens(folder, split, languages, partial(_Tokenize, text, words, None, parent))
-    vocabularies = _grown(parent, counts, folder) if parent else [_learned(counts, merges, folder)] * 2
-    for language, symbols in zip(languages, vocabularies):
-        write_text(dictionary_file(folder, language), "".join(f"{word} 1\n" for word in symbols[len(SPECIALS) :]))
-    sizes = _write_subwords(folder, languages, partial(_Split, text, folder, vocabularies), account)
-    return Segmented(text, len(vocabularies[1]), *sizes)
+    return {"text": asdict(text), "words": words, "translations": found.translations}
 
 
 def dictionary_file(folder: Path, language: str) -> Path:
@@ -68,7 +87,7 @@ def dictionary_file(folder: Path, language: str) -> Path:
 
 class _Tokenize:
     def __init__(
-        self, text: TextSettings, words: list[str], translations: Translations | None, parent: SavedModel | None
+        self, text: TextSettings, words: list[str], parent: SavedModel | None, translations: Translations | None
     ) -> None:
         habits = habits_of(parent.sides()[0], text.habits) if parent else text.habits
         self._slot = Slotter(Guard(habits, words), translations)
@@ -85,14 +104,21 @@ class _Tokenize:
 
 
 def _write_tokens(folder: Path, split: str, languages: tuple[str, str], job: Callable[[], _Tokenize]) -> Counts:
-    totals = [Counter[str](), Counter[str]()]
-    with open_text(folder / f"{split}.tokens", "w") as file:
-        for lines, counts in in_chunks(job, pairs_in(folder, split, languages)):
+    """Goes on behind the pairs that an earlier try wrote, which are only counted again."""
+    path, totals = folder / f"{split}.tokens", [Counter[str](), Counter[str]()]
+    done = whole_lines(path)
+    with open_text(path) as written, open_text(path, "a") as file:
+        rest = islice(pairs_in(folder, split, languages), done, None)
+        for lines, counts in chain(map(_counted, chunks_of(islice(written, done))), in_chunks(job, rest)):
             file.write(lines)
             for total, more in zip(totals, counts):
                 total.update(more)
             totals = [_thinned(total) if len(total) > MOST_COUNTED else total for total in totals]
     return totals
+
+
+def _counted(lines: list[str]) -> tuple[str, Counts]:
+    return "", [Counter(" ".join(side).split()) for side in zip(*(line.split("\t") for line in lines))]
 
 
 def _thinned(words: Counter[str]) -> Counter[str]:
@@ -115,11 +141,9 @@ class _Split:
         return [(" ".join(self._source.split(a.split())), " ".join(self._target.split(b.split()))) for a, b in sides]
 
 
-def _write_subwords(
-    folder: Path, languages: tuple[str, str], job: Callable[[], _Split], account: Account
-) -> tuple[int, int]:
-    """The training set's target tokens, and the limit on a sentence's."""
-    target_tokens, longest = 0, USUAL_LIMIT
+def _write_subwords(folder: Path, languages: tuple[str, str], job: Callable[[], _Split]) -> tuple[int, int, list[str]]:
+    """The training set's target tokens, the limit on a sentence's, and warnings."""
+    target_tokens, longest, warnings = 0, USUAL_LIMIT, []
     for split in SPLITS:
         paths = [folder / "subwords" / f"{split}.{language}" for language in languages]
         with open_text(paths[0], "w") as sources, open_text(paths[1], "w") as targets:
@@ -128,19 +152,18 @@ def _write_subwords(
                 if split == "train":
                     target_tokens, longest = target_tokens + sizes[1], max(longest, *sizes)
                 elif max(sizes) > longest:
-                    account.warn(f"Pair {line} of the {split} set has {max(sizes)} subwords. It counts in BLEU, but "
-                                 f"its loss is taken on the first {longest}.")  # fmt: skip
+                    warnings.append(f"Pair {line} of the {split} set has {max(sizes)} subwords. It counts in BLEU, but "
+                                    f"its loss is taken on the first {longest}.")  # fmt: skip
                     pair = tuple(" ".join(side.split()[: longest - 1]) for side in pair)
                 sources.write(pair[0] + "\n")
                 targets.write(pair[1] + "\n")
-    return target_tokens, longest
+    return target_tokens, longest, warnings
 
 
 def _split_pairs(path: Path, job: Callable[[], _Split]) -> Iterator[tuple[str, ...]]:
     with open_text(path) as file:
         for pairs in in_chunks(job, file):
             yield from pairs
-    path.unlink()
 
 
 def _characters(words: Counter[str]) -> list[str]:

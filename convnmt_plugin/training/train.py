@@ -40,17 +40,17 @@ def train(
     if options.teacher:
         load_model(options.teacher)  # so that a wrong path is named before anything is prepared
 
-    def plan(machine: Machine) -> list[str]:
+    def plan(machine: Machine, began: float) -> list[str]:
         budget = machine.tokens(SIZES[1], 60 * (options.minutes or USUAL_MINUTES[1]))
-        prepared = prepare(data, folder / "data", parent, options.teacher, budget)
+        prepared = prepare(data, folder / "data", options.parent, options.teacher, budget, reuse=True)
         _get_ready(prepared, architecture, parent, folder)
-        minutes = options.minutes or _usual_minutes(prepared, machine, started)
+        minutes = options.minutes or _usual_minutes(prepared, machine, began)
         scored = prepared.account.valid_pairs * (2 if parent else 1) + prepared.account.test_pairs
-        seconds = driver.seconds_left(minutes, started, scored / SENTENCES_A_SECOND[architecture == FAST])
+        seconds = driver.seconds_left(minutes, began, scored / SENTENCES_A_SECOND[architecture == FAST])
         return command_of(translation_settings(prepared, architecture, seconds, machine, parent), seconds, machine)
 
     settings = fingerprint(data, options.parent, options.teacher) | {"task": "translate", "arch": architecture}
-    return driver.run(settings, options, folder, watch, plan, lambda: _finish(folder, options, parent))
+    return driver.run(settings, options, folder, started, watch, plan, lambda: _finish(folder, options, parent))
 
 
 def _get_ready(prepared: Prepared, architecture: str, parent: SavedModel | None, folder: Path) -> None:

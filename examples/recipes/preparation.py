@@ -8,11 +8,11 @@ from pathlib import Path
 from sacremoses import MosesDetokenizer
 
 from convnmt_plugin import ConvnmtError
+from convnmt_plugin.cores import usable_cores
 from convnmt_plugin.corpus.dictionary import write_dictionary
 from convnmt_plugin.corpus.pairs import Pair, Reading
 from convnmt_plugin.corpus.reader import read_corpus
 from convnmt_plugin.files import atomic_folder, write_text
-from convnmt_plugin.runtime.cores import usable_cores
 from convnmt_plugin.text.lines import read_lines
 from convnmt_plugin.text.subwords import Bpe, learn_bpe
 from convnmt_plugin.text.tokenizers import TokenizerSettings

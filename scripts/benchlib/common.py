@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from convnmt_plugin.cores import usable_cores
 from convnmt_plugin.files import read_json, write_json
-from convnmt_plugin.runtime.cores import usable_cores
 from convnmt_plugin.training.commands import KEEP_MEMORY
 
 ROOT = Path(__file__).resolve().parents[2]

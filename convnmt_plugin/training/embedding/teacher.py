@@ -77,18 +77,23 @@ class Teacher:
         parts = [sentences[start : start + KEPT_TOGETHER] for start in range(0, len(sentences), KEPT_TOGETHER)]
         found: dict[int, np.ndarray] = {}
         for i in np.random.default_rng(0).permutation(len(parts)).tolist():
-            if sum(map(len, found.values())) >= KEPT_TOGETHER and time.monotonic() > deadline:
+            text = "\n".join(parts[i])
+            is_late = sum(map(len, found.values())) >= KEPT_TOGETHER and time.monotonic() > deadline
+            if is_late and not self._path(text).exists():
                 break
-            found[i] = self._cached("\n".join(parts[i]), self._encode, parts[i])
+            found[i] = self._cached(text, self._encode, parts[i])
             if len(found) % 5 == 0:
                 log.info("The teacher has labelled %.0f%% of the sentences.", 100 * len(found) / len(parts))
         done = sorted(found)
         return [sentence for i in done for sentence in parts[i]], np.concatenate([found[i] for i in done])
 
-    def _cached(self, key: str, compute: Callable[[Any], np.ndarray], inputs: Any) -> np.ndarray:
+    def _path(self, key: str) -> Path:
         digest = self._identity.copy()
         digest.update(key.encode())
-        path = self._cache / f"{digest.hexdigest()[:24]}.npy"
+        return self._cache / f"{digest.hexdigest()[:24]}.npy"
+
+    def _cached(self, key: str, compute: Callable[[Any], np.ndarray], inputs: Any) -> np.ndarray:
+        path = self._path(key)
         if not path.exists():
             vectors = compute(inputs)
             with atomic_file(path) as file:

@@ -51,17 +51,17 @@ def train_encoder(
     architecture = driver.architecture_of(options, ENCODER_PRESETS, parent, "conv_sentence_encoder")
     config = PoolingConfig(**parent.settings) if parent else _config(architecture, options.fairseq_flags)
 
-    def plan(machine: Machine) -> list[str]:
+    def plan(machine: Machine, began: float) -> list[str]:
         with atomic_folder(folder / "data") as draft:
             if options.teacher:
-                deadline = started + 60 * LABELLING_SHARE * (options.minutes or math.inf)
+                deadline = began + 60 * LABELLING_SHARE * (options.minutes or math.inf)
                 teacher = Teacher(str(options.teacher), folder / LABELS, machine.threads)
                 first, tokens = prepare_sentences(data, draft, architecture, config, teacher, deadline)
             else:
                 first, tokens = prepare_pairs(data, draft, architecture, config, parent)
         weights = {f"net.{name}": weight for name, weight in first.weights.items()}
         fine_tuning.write_checkpoint(weights, architecture, first.settings, folder / FIRST_CHECKPOINT)
-        seconds = driver.seconds_left(options.minutes, started) if options.minutes else 60 * USUAL_MINUTES[1]
+        seconds = driver.seconds_left(options.minutes, began) if options.minutes else 60 * USUAL_MINUTES[1]
         return command_of(_settings(first, tokens, bool(options.teacher), bool(parent)), seconds, machine)
 
     settings = fingerprint(data, options.parent, None) | {
@@ -69,7 +69,7 @@ def train_encoder(
         "teacher": options.teacher and str(options.teacher),
     }
     settings["arch"] = architecture
-    return driver.run(settings, options, folder, watch, plan, lambda: _finish(folder, options))
+    return driver.run(settings, options, folder, started, watch, plan, lambda: _finish(folder, options))
 
 
 def _config(architecture: str, flags: list[str]) -> PoolingConfig:

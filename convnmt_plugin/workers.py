@@ -11,21 +11,25 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from convnmt_plugin.cores import usable_cores
 from convnmt_plugin.errors import ConvnmtError
-from convnmt_plugin.runtime.cores import usable_cores
 
 CHUNK = 2000
-FEWEST_CHUNKS = 5  # Less work is done sooner than a process starts.
+FEWEST_CHUNKS = 8  # Less work is done sooner than a process starts.
 MOST_WORKERS = 16  # One process reads and writes for all of them.
 Result = TypeVar("Result")
 Job = Callable[[list[Any]], Result]
 _job: Job[Any]
 
 
-def in_chunks(make_job: Callable[[], Job[Result]], items: Iterable[Any]) -> Iterator[Result]:
-    """The job's result for each chunk of `items`. Each process calls `make_job` once, which must be picklable."""
+def chunks_of(items: Iterable[Any], size: int = CHUNK) -> Iterator[list[Any]]:
     stream = iter(items)
-    chunks = iter(lambda: list(islice(stream, CHUNK)), [])
+    return iter(lambda: list(islice(stream, size)), [])
+
+
+def in_chunks(make_job: Callable[[], Job[Result]], items: Iterable[Any], size: int = CHUNK) -> Iterator[Result]:
+    """The job's result for each chunk of `items`. Each process calls `make_job` once, which must be picklable."""
+    chunks = chunks_of(items, size)
     head, workers = list(islice(chunks, FEWEST_CHUNKS)), min(usable_cores(), MOST_WORKERS)
     if len(head) < FEWEST_CHUNKS or workers == 1:
         yield from map(make_job(), chain(head, chunks))
