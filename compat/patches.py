@@ -32,10 +32,18 @@ HYDRA = "hydra 1.3 warns of, or removed, this call"
 
 PATCHES = [
     Patch(
-        "a last collection of all that torch and fairseq import made every command end a second or two late",
+        "collecting garbage among all that torch and fairseq import made every command start and end seconds late",
         "fairseq_cli/__init__.py",
         r"\A",
-        "import atexit\nimport gc\n\natexit.register(gc.freeze)\n",
+        "import atexit\nimport gc\n\ngc.set_threshold(20_000)\natexit.register(gc.freeze)\n",
+    ),
+    Patch(
+        "torch hides these methods from its compiler, which fairseq never uses and which takes seconds to import",
+        "fairseq_cli/train.py",
+        r"(?m)^def main\(.*\n",
+        r'\g<0>    for name in ("add_param_group", "load_state_dict", "state_dict", "zero_grad"):\n'
+        r"        method = getattr(torch.optim.Optimizer, name)\n"
+        r'        setattr(torch.optim.Optimizer, name, getattr(method, "__wrapped__", method))\n',
     ),
     Patch(
         "a runtime-only install has fairseq's commands, and not what they need",

@@ -21,6 +21,5 @@ def naming_what_to_install() -> Iterator[None]:
         name = (error.name or "").partition(".")[0].replace("_", "-")
         group = next((group for group in PACKAGES if name in group.split()), None)
         remedy = f"`pip install {group}`, or for every command " if group else ""
-        raise ConvnmtError(
-            f"This needs {name}, which is not installed. Run {remedy}`pip install` on convnmt's wheel without --no-deps."
-        ) from error
+        remedy += "`pip install` on convnmt's wheel without --no-deps"
+        raise ConvnmtError(f"This needs {name}, which is not installed. Run {remedy}.") from error

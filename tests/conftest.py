@@ -1,5 +1,6 @@
 """Models are trained once for a whole test run, through the real commands, and shared between pytest's workers."""
 
+import gc
 import importlib
 import os
 from pathlib import Path
@@ -10,6 +11,7 @@ from helpers import DATA, TINY_BASE, TINY_FAST, convnmt, fairseq
 from hypothesis import settings
 from synthetic.corpus import write_corpus
 
+gc.set_threshold(20_000)  # as in our commands
 os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -51,7 +51,7 @@ def _run_cli(name, words, output):
 def fairseq(name, *words, fails=False):
     """A fairseq command in a new process, forked from one that has torch imported: that saves seconds each time."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["torch", "torch._dynamo"])
+    context.set_forkserver_preload(["fairseq_cli", "torch", "hydra", "sacrebleu"])
     words = [*map(str, words), "--user-dir", "convnmt_plugin"]
     words += ["--cpu", "--num-workers", "0"] if name != "preprocess" else []
     with tempfile.NamedTemporaryFile("r", encoding="utf-8") as output:

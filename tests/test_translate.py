@@ -99,6 +99,7 @@ def test_a_failure_leaves_the_old_output(model, tmp_path):
 
 def test_a_pipe_is_answered_at_once_and_ctrl_c_ends_it(model, translator, sources):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background would hand down its deafness.
     with subprocess.Popen(["convnmt", "translate", "--model", model], env=environment(), **pipes) as process:
         for line in sources[:2]:
             process.stdin.write(f"{line}\n".encode())

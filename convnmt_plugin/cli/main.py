@@ -51,7 +51,8 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that clean-ups run
-    atexit.register(gc.freeze)  # With torch imported, a last collection of garbage takes over a second.
+    gc.set_threshold(20_000)  # Among all that torch imports, collecting garbage takes seconds, and again at exit.
+    atexit.register(gc.freeze)
     try:
         with naming_what_to_install():
             args.run(args)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from convnmt_plugin.cores import usable_cores
-from convnmt_plugin.errors import ConvnmtError
+from convnmt_plugin.errors import ConvnmtError, naming_what_to_install
 from convnmt_plugin.runtime import native
 from convnmt_plugin.runtime.encoder_folder import SavedEncoder, load_encoder
 from convnmt_plugin.runtime.folder import BUNDLED, ENCODER, damaged
@@ -44,7 +44,8 @@ class SentenceEncoder:
                 return cls(
                     saved, native.embedder(saved.weights, saved.settings, not exact), threads or usable_cores(), folder
                 )
-            from convnmt_plugin.runtime.torch_embedder import TorchEmbedder
+            with naming_what_to_install():
+                from convnmt_plugin.runtime.torch_embedder import TorchEmbedder
 
             return cls(saved, TorchEmbedder(saved), 1, folder)
         except (KeyError, TypeError, ValueError, IndexError) as error:

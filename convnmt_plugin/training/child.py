@@ -30,6 +30,7 @@ def _system_error(error: BaseException | None) -> OSError | None:
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
+        importlib.import_module("fairseq_cli")  # first, since it makes importing torch quicker
         importlib.import_module(sys.argv.pop(1)).cli_main()
     except ConvnmtError as error:
         sys.exit(str(error))

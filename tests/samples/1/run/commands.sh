@@ -1,0 +1,4 @@
+#!/bin/sh
+# How this run was trained. data/commands.sh comes before it.
+cd "$(dirname "$0")" || exit
+fairseq-train data --user-dir convnmt_plugin --source-lang en --target-lang de --arch conv_encoder_gru_fast --embed-dim 128 --hidden-dim 128 --cnn-a-layers 3 --cnn-c-layers 1 --dropout 0.3 --criterion convnmt_cross_entropy --label-smoothing 0.1 --optimizer convnmt_muon --lr 0.004 --clip-norm 1 --max-update 600 --max-tokens 1024 --max-source-positions 1024 --max-target-positions 1024 --lr-scheduler convnmt_budget --budget-seconds 131.1 --stop-min-lr 0 --required-batch-size-multiple 1 --save-dir checkpoints --log-format simple --no-epoch-checkpoints --cpu --num-workers 0 --distributed-backend gloo --ddp-backend legacy_ddp --embed-dim 24 --hidden-dim 24 --cnn-a-layers 1 --cnn-c-layers 1 --lr 2e-2 --dropout 0 --warmup-updates 10 --max-tokens 300 --max-update 300
