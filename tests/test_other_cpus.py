@@ -34,11 +34,14 @@ def test_one_build_chooses_kernels_that_the_cpu_has(compiler, qemu, expected, tm
         assert command(qemu, "-cpu", cpu, tmp_path / "check").stdout.split() == kernels.split()
 
 
-def test_avx512_with_emulated_instructions(tmp_path):
+@pytest.mark.parametrize(
+    ("file", "symbol", "name"), [("avx512", "kAvx512", "avx512"), ("vnni", "kAvx512Vnni", "avx512_vnni")]
+)
+def test_avx512_with_emulated_instructions(file, symbol, name, tmp_path):
     need("g++", "/usr/include/simde/x86/avx512.h")
-    source = re.sub(r"#pragma GCC target.*", "", (ENGINE / "kernels_avx512.cpp").read_text())
+    source = re.sub(r"#pragma GCC target.*", "", (ENGINE / f"kernels_{file}.cpp").read_text())
     source = source.replace("<immintrin.h>", "<simde/x86/avx512.h>")
 
     files = [*CHECK, ENGINE / "kernels_portable.cpp", write(tmp_path / "avx512.cpp", source)]
-    command("g++", *FLAGS, "-DSIMDE_ENABLE_NATIVE_ALIASES", "-DEMULATED=kAvx512Vnni", *files, "-o", tmp_path / "check")
-    assert command(tmp_path / "check").stdout.split() == ["avx512_vnni"]
+    command("g++", *FLAGS, "-DSIMDE_ENABLE_NATIVE_ALIASES", f"-DEMULATED={symbol}", *files, "-o", tmp_path / "check")
+    assert command(tmp_path / "check").stdout.split() == [name]

@@ -12,8 +12,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from convnmt_plugin import ConvnmtError
-from convnmt_plugin.corpus.cleaning import Rules
-from convnmt_plugin.corpus.pairs import Reading
+from convnmt_plugin.corpus.pairs import Reading, Rules
 from convnmt_plugin.corpus.splitting import hold_out
 from convnmt_plugin.training.account import DataOptions, write_splits
 

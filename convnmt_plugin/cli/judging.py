@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from convnmt_plugin.cli.options import add_beam, add_reading, add_translator, language, reading_of, translator_of
-from convnmt_plugin.corpus.pairs import Pair
+from convnmt_plugin.corpus.pairs import Pair, tidy
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.text.lines import read_lines
 
@@ -129,7 +129,7 @@ def _references(args: argparse.Namespace, languages: tuple[str, str], needs_sour
 
 
 def _translations(path: Path, count: int, args: argparse.Namespace) -> list[str]:
-    lines = [Pair(line, "", "").tidied().source for line in read_lines(path, args.encoding)]
+    lines = [tidy(line) for line in read_lines(path, args.encoding)]
     if len(lines) < count or any(lines[count:]):
         raise ConvnmtError(f"{path} has {len(lines)} lines, and there are {count} references. Each needs its own.")
     return lines

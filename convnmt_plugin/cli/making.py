@@ -8,7 +8,7 @@ from typing import Any
 
 from convnmt_plugin.cli.bars import Bar
 from convnmt_plugin.cli.options import add_reading, add_threads, at_least, language, reading_of
-from convnmt_plugin.corpus.cleaning import Rules
+from convnmt_plugin.corpus.pairs import Rules
 from convnmt_plugin.errors import ConvnmtError
 
 CORPUS = "two line-parallel files, or a file, folder or archive that holds both sides; may be repeated"

@@ -10,20 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from convnmt_plugin.corpus.pairs import Pair
+from convnmt_plugin.corpus.pairs import Pair, Rules
 from convnmt_plugin.workers import in_chunks
 
 HEAD = 2000
 SLACK = 10  # characters added to both sides of a ratio, so that short pairs pass
-
-
-@dataclass(frozen=True)
-class Rules:
-    keep_empty: bool = False
-    keep_duplicates: bool = False
-    keep_overlap: bool = False
-    max_length: int = 1000
-    max_ratio: float = 3.0
 
 
 class Judged(NamedTuple):

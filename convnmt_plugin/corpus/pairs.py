@@ -1,4 +1,4 @@
-"""What every format is read into, and what a reader is told."""
+"""What every format is read into, and what a reader and the cleaner are told."""
 
 import re
 import unicodedata
@@ -17,11 +17,11 @@ class Pair(NamedTuple):
     flaw: str = ""  # why the file itself rules the pair out, such as "fuzzy"
 
     def tidied(self) -> "Pair":
-        """Each side as one line: composed accents, no control characters, and single plain spaces."""
-        return Pair(_tidy(self.source), _tidy(self.target), self.place, self.flaw)
+        return Pair(tidy(self.source), tidy(self.target), self.place, self.flaw)
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
+    """As one line: composed accents, no control characters, and single plain spaces."""
     return " ".join(unicodedata.normalize("NFC", CONTROLS.sub("", text)).split())
 
 
@@ -36,6 +36,17 @@ class Reading:
     delimiter: str | None = None
     quotes: bool | None = None
     in_order: bool = False  # Without a header, the source is the first column: terms are too short to tell by.
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Of cleaning."""
+
+    keep_empty: bool = False
+    keep_duplicates: bool = False
+    keep_overlap: bool = False
+    max_length: int = 1000
+    max_ratio: float = 3.0
 
 
 class NotThisCorpus(ConvnmtError):

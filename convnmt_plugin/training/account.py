@@ -14,8 +14,8 @@ from typing import IO
 import numpy as np
 
 from convnmt_plugin.corpus.checks import warnings_of
-from convnmt_plugin.corpus.cleaning import Cleaner, Rules
-from convnmt_plugin.corpus.pairs import Pair, Reading
+from convnmt_plugin.corpus.cleaning import Cleaner
+from convnmt_plugin.corpus.pairs import Pair, Reading, Rules
 from convnmt_plugin.corpus.reader import read_corpus, read_untidied
 from convnmt_plugin.corpus.splitting import hold_out
 from convnmt_plugin.errors import ConvnmtError
@@ -43,6 +43,10 @@ class DataOptions:
     def languages(self) -> tuple[str, str]:
         """As they stand in file names, where fairseq reads a dash as the gap between the two."""
         return self.reading.src.replace("-", "_"), self.reading.tgt.replace("-", "_")
+
+    def valid_of(self, count: int) -> int:
+        """How many of so many are held out for validation."""
+        return self.valid_size or min(MOST_HELD_OUT, max(1, count // 20))
 
 
 @dataclass
@@ -110,7 +114,7 @@ def write_splits(options: DataOptions, folder: Path) -> Account:
         raise ConvnmtError(
             f"Every training pair was dropped: {why}. `convnmt prepare --help` has a flag for each rule."
         )
-    valid_size = 0 if given["valid"] else options.valid_size or min(MOST_HELD_OUT, max(1, count // 20))
+    valid_size = 0 if given["valid"] else options.valid_of(count)
     sizes = [valid_size, 0 if given["test"] else options.test_size]
     splits = hold_out(np.frombuffer(keys, np.int64).reshape(-1, 2), sizes, options.seed)
     _write(_spooled(spool, 0, count), splits, given, folder, options.languages)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from adjustments import adjust
 
-from convnmt_plugin.corpus.pairs import Pair, Reading
+from convnmt_plugin.corpus.pairs import Reading, tidy
 from convnmt_plugin.corpus.reader import read_corpus
 from convnmt_plugin.corpus.similarities import read_scored_pairs
 from convnmt_plugin.files import write_text
@@ -26,21 +26,30 @@ def key_of(sentence: str) -> str:
     return re.sub(r"[\W_]+", "", sentence.casefold())
 
 
+def reserved_keys(sts: Path) -> set[str]:
+    """Of the STS Benchmark's dev and test sentences, whatever their case and punctuation."""
+    scored = (read_scored_pairs(sts / f"sts-{split}.csv", Reading("a", "b")) for split in ("dev", "test"))
+    return {"", *(key_of(text) for pairs in scored for pair in pairs for text in pair[:2])}
+
+
+def train_encoder(flags: list) -> None:
+    if status := subprocess.call([sys.executable, "-m", "convnmt_plugin.cli", "train", "--task", "embed", *flags]):
+        sys.exit(status)
+
+
 def sentences(args: argparse.Namespace) -> list[str]:
-    """None is a sentence of the STS Benchmark's dev or test set, whatever its case and punctuation."""
-    scored = (read_scored_pairs(args.sts / f"sts-{split}.csv", Reading("a", "b")) for split in ("dev", "test"))
-    banned = {"", *(key_of(text) for pairs in scored for pair in pairs for text in pair[:2])}
+    banned = reserved_keys(args.sts)
     everyday = list(dict.fromkeys(pair.source for pair in read_corpus([args.tatoeba], Reading("en", "fr"))))
     random.Random(0).shuffle(everyday)
-    lines = [Pair(line, "", "").tidied().source for path in args.sentences for line in read_lines(path)]
+    lines = [tidy(line) for path in args.sentences for line in read_lines(path)]
     kept = [line for line in dict.fromkeys(lines + everyday[:FROM_TATOEBA]) if key_of(line) not in banned]
     random.Random(0).shuffle(kept)
     if not args.large:
         return kept
-    more = [Pair(line, "", "").tidied().source for line in read_lines(args.large)]
+    more = [tidy(line) for line in read_lines(args.large)]
     more = random.Random(0).sample(more, min(len(more), FROM_MORE))
     unscored = (text for pair in read_scored_pairs(args.sts / "sts-train.csv", Reading("a", "b")) for text in pair[:2])
-    more += (Pair(text, "", "").tidied().source for text in unscored)
+    more += (tidy(text) for text in unscored)
     return [line for line in dict.fromkeys(kept + more) if key_of(line) not in banned]
 
 
@@ -56,9 +65,8 @@ def main() -> None:
     run, text = args.work / f"{size}-run", args.work / f"{size}.txt"
     args.work.mkdir(parents=True, exist_ok=True)
     write_text(text, "".join(f"{line}\n" for line in sentences(args)))
-    words = ["train", "--task", "embed", "--train", text, "--teacher", TEACHER, "--out", run, "--max-length", "2000"]
-    if status := subprocess.call([sys.executable, "-m", "convnmt_plugin.cli", *words, "--arch", ARCHITECTURES[size]]):
-        sys.exit(status)
+    flags = ["--train", text, "--teacher", TEACHER, "--out", run, "--max-length", "2000"]
+    train_encoder([*flags, "--arch", ARCHITECTURES[size]])
     model = load_encoder(run / "model")
     adjust(model)
     save_encoder(model, args.work / size, int8=True)

@@ -31,6 +31,10 @@ double billions(double each, Job job) {
 using Lanes = __m512i;
 inline Lanes step(Lanes sum, Lanes x) { return _mm512_dpbusd_epi32(sum, x, x); }
 #define OPAQUE(x) asm volatile("" : "+v"(x))
+#elif defined(__AVX512BW__)
+using Lanes = __m512i;
+inline Lanes step(Lanes sum, Lanes x) { return _mm512_add_epi16(sum, _mm512_maddubs_epi16(x, x)); }
+#define OPAQUE(x) asm volatile("" : "+v"(x))
 #elif defined(CONVNMT_X86)
 using Lanes = __m256i;
 inline Lanes step(Lanes sum, Lanes x) { return _mm256_add_epi16(sum, _mm256_maddubs_epi16(x, x)); }

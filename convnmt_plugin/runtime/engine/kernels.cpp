@@ -17,9 +17,11 @@ std::vector<const Kernels*> available_kernels() {
   __cpuidex(extended, 7, 0);
   const auto saved = (basic[2] >> 27 & 1) ? _xgetbv(0) : 0;  // the registers that the system preserves
   if ((saved & 0xe6) == 0xe6 && (extended[2] >> 11 & 1)) found.push_back(&kAvx512Vnni);
+  if ((saved & 0xe6) == 0xe6 && (extended[1] >> 30 & 1)) found.push_back(&kAvx512);
   if ((saved & 0x06) == 0x06 && (extended[1] >> 5 & 1)) found.push_back(&kAvx2);
 #elif defined(CONVNMT_X86)
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni")) found.push_back(&kAvx512Vnni);
+  if (__builtin_cpu_supports("avx512bw")) found.push_back(&kAvx512);
   if (__builtin_cpu_supports("avx2")) found.push_back(&kAvx2);
 #elif defined(CONVNMT_ARM) && defined(__linux__)
   if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) found.push_back(&kNeonDot);

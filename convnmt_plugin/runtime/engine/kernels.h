@@ -70,6 +70,6 @@ struct Kernels {
 // What this CPU can run, fastest first.
 std::vector<const Kernels*> available_kernels();
 
-extern const Kernels kPortable, kAvx2, kAvx512Vnni, kNeonDot;
+extern const Kernels kPortable, kAvx2, kAvx512, kAvx512Vnni, kNeonDot;
 
 }  // namespace convnmt

@@ -1,4 +1,4 @@
-// AVX-512 with VNNI: Intel since Cascade Lake and Ice Lake, AMD since Zen 4.
+// AVX-512 without VNNI: Intel's Skylake servers.
 #include "kernels.h"
 
 #ifdef CONVNMT_X86
@@ -7,9 +7,9 @@
 #include <string.h>
 
 #if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx512f,avx512bw,avx512vnni"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx512f,avx512bw"))), apply_to = function)
 #elif defined(__GNUC__)
-#pragma GCC target("avx512f,avx512bw,avx512vnni")
+#pragma GCC target("avx512f,avx512bw")
 #endif
 
 namespace convnmt {
@@ -21,26 +21,29 @@ struct Tile {
   static void run(const Product& p, Index block, Index first) {
     const auto* w = reinterpret_cast<const __m512i*>(p.w + block * p.quads * kBlock * kQuad);
     const uint8_t* x = p.x + first * p.x_stride;
-    // Two sums a row, so that one is worked on while the other waits for its result.
-    __m512i even[Rows], odd[Rows];
-    for (int r = 0; r < Rows; ++r) even[r] = odd[r] = _mm512_setzero_si512();
-    for (Index q = 0; q < p.quads; q += 2, x += 2 * kQuad, w += 2) {
-      const __m512i w_even = _mm512_loadu_si512(w), w_odd = _mm512_loadu_si512(w + 1);
+    const __m512i ones = _mm512_set1_epi16(1);
+    __m512i totals[Rows];
+    for (int r = 0; r < Rows; ++r) totals[r] = _mm512_setzero_si512();
+    for (Index q = 0; q < p.quads; q += kGroup, x += kGroup * kQuad, w += kGroup) {
       for (int r = 0; r < Rows; ++r) {
-        even[r] = _mm512_dpbusd_epi32(even[r], _mm512_set1_epi32(quad_at(x + r * p.x_stride)), w_even);
-        odd[r] = _mm512_dpbusd_epi32(odd[r], _mm512_set1_epi32(quad_at(x + r * p.x_stride + kQuad)), w_odd);
+        __m512i group = _mm512_setzero_si512();
+        for (int i = 0; i < kGroup; ++i) {
+          const __m512i quad = _mm512_set1_epi32(quad_at(x + r * p.x_stride + i * kQuad));
+          group = _mm512_add_epi16(group, _mm512_maddubs_epi16(quad, _mm512_loadu_si512(w + i)));
+        }
+        totals[r] = _mm512_add_epi32(totals[r], _mm512_madd_epi16(group, ones));
       }
     }
     for (int r = 0; r < Rows; ++r) {
       int32_t sums[kBlock];
-      _mm512_storeu_si512(sums, _mm512_add_epi32(even[r], odd[r]));
+      _mm512_storeu_si512(sums, totals[r]);
       store(p, block, first + r, sums);
     }
   }
 };
 }  // namespace
 
-const Kernels kAvx512Vnni = kernels_with<Tile>("avx512_vnni");
+const Kernels kAvx512 = kernels_with<Tile>("avx512");
 
 }  // namespace convnmt
 

@@ -9,7 +9,7 @@ import numpy as np
 from convnmt_plugin.corpus.pairs import Pair
 from convnmt_plugin.corpus.sources import sources_in
 from convnmt_plugin.errors import ConvnmtError
-from convnmt_plugin.training.account import DROPPED, MOST_HELD_OUT, DataOptions, open_text
+from convnmt_plugin.training.account import DROPPED, DataOptions, open_text
 
 FEWEST = 10
 
@@ -40,8 +40,7 @@ def read_sentences(options: DataOptions, folder: Path) -> tuple[list[str], list[
 
 def held_out(count: int, options: DataOptions) -> np.ndarray:
     """True for the sentences that validate."""
-    size = options.valid_size or min(MOST_HELD_OUT, max(1, count // 20))
-    return np.random.default_rng(options.seed).permutation(count) < min(size, count // 2)
+    return np.random.default_rng(options.seed).permutation(count) < min(options.valid_of(count), count // 2)
 
 
 def _lines(corpora: list[list[Path]], options: DataOptions) -> Iterator[Pair]:
