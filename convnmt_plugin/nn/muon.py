@@ -60,7 +60,7 @@ class Muon(torch.optim.Optimizer):
         if not state:
             state.update(steps=0, mean=torch.zeros_like(parameter), square=torch.zeros_like(parameter))
         steps = torch.tensor(float(state["steps"]), device=parameter.device)
-        moments: Any = [state["mean"]], [state["square"]], [], [steps]
-        options = {"beta1": ADAM_BETAS[0], "beta2": ADAM_BETAS[1], "lr": group["lr"], "weight_decay": 0, "eps": 1e-8}
-        adam([parameter], [gradient.contiguous()], *moments, fused=FUSED, amsgrad=False, maximize=False, **options)
+        tensors: Any = [parameter], [gradient.contiguous()], [state["mean"]], [state["square"]], [], [steps]
+        options: Any = {"beta1": ADAM_BETAS[0], "beta2": ADAM_BETAS[1], "lr": group["lr"], "eps": 1e-8, "fused": FUSED}
+        adam(*tensors, weight_decay=0, amsgrad=False, maximize=False, **options)
         state["steps"] += 1
