@@ -20,6 +20,11 @@ def test_the_four_corners():
     assert (usual_minutes(FEW, LAPTOP), usual_minutes(MANY, LAPTOP)) == (2, 60)
 
 
+def test_bf16_on_a_cpu_buys_epochs_and_not_size():
+    plain, fast = (choose(400_000, 570, Machine(bf16=bf16, threads=2)) for bf16 in (False, True))
+    assert fast.size == plain.size and fast.dropout > plain.dropout
+
+
 @given(st.integers(1, 10**10), st.floats(0.1, 1e6), st.integers(0, 8))
 def test_more_time_or_data_never_gives_a_smaller_model(tokens, seconds, gpus):
     chosen = choose(tokens, seconds, Machine(gpus))

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from convnmt_plugin.nn.contract import OutputLayer
+from convnmt_plugin.nn.precision import product_type
 
 LOGITS_AT_ONCE = 1 << 20  # 4 MB, which stays in a CPU's cache
 RANKING_SCALE, RANKING_MARGIN = 20.0, 0.2
@@ -21,9 +22,12 @@ def smoothed_cross_entropy(
     The [N, words] logits never exist at once: each chunk's gradients are taken while it is still in the cache.
     Of a sampled output layer, in which each target counts once, both sums over the vocabulary are unbiased estimates.
     """
-    weight, bias, learning = output.weight.float(), output.bias.float(), torch.is_grad_enabled()
+    weight, bias, learning = output.weight, output.bias.float(), torch.is_grad_enabled()
     counts = torch.ones_like(bias) if output.stands_for is None else output.stands_for
-    return _Loss.apply(features.float(), weight, bias + counts.log(), counts, targets, smoothing, learning)
+    products = product_type(bias)
+    with torch.autocast(features.device.type, enabled=False):
+        features, weight = features.to(products), weight.to(products)
+        return _Loss.apply(features, weight, bias + counts.log(), counts, targets, smoothing, learning)
 
 
 def sample_words(sure: Tensor, words: int, more: int) -> tuple[Tensor, Tensor]:
@@ -42,20 +46,19 @@ class _Loss(torch.autograd.Function):
         features, weight, bias, counts, targets, smoothing, learning = inputs
         each_word = smoothing / (round(counts.sum().item()) - 1)
         right_word = 1 - smoothing - each_word
-        nll, spread = features.new_zeros(()), len(targets) * counts @ counts.log()
+        nll, spread = bias.new_zeros(()), len(targets) * counts @ counts.log()
         d_features, d_weight, d_bias = torch.zeros_like(features), torch.zeros_like(weight), torch.zeros_like(bias)
         rows = len(targets) + 1 if features.is_cuda else max(128, LOGITS_AT_ONCE // len(weight))
         for x, y, d_x in zip(features.split(rows), targets[:, None].split(rows), d_features.split(rows)):
-            log_p = torch.log_softmax(torch.addmm(bias, x, weight.T), dim=1)
+            log_p = torch.log_softmax((x @ weight.T).float().add_(bias), dim=1)
             nll -= log_p.gather(1, y).sum()
             spread -= (log_p @ counts).sum()
             if learning:
-                d_logits = (
-                    log_p.exp_().sub_(counts, alpha=each_word).scatter_add_(1, y, x.new_full(y.shape, -right_word))
-                )
+                d_logits = log_p.exp_().sub_(counts, alpha=each_word)
+                d_bias += d_logits.scatter_add_(1, y, bias.new_full(y.shape, -right_word)).sum(0)
+                d_logits = d_logits.to(x.dtype)
                 torch.mm(d_logits, weight, out=d_x)
                 d_weight.addmm_(d_logits.T, x)
-                d_bias += d_logits.sum(0)
         ctx.save_for_backward(d_features, d_weight, d_bias)
         ctx.mark_non_differentiable(nll)
         return right_word * nll + each_word * spread, nll

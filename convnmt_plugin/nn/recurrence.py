@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from convnmt_plugin.nn.contract import Memory
+from convnmt_plugin.nn.precision import product_type
 
 
 def attention_gru(
@@ -23,9 +24,9 @@ def attention_gru(
     """
     keys = memory.keys * memory.keys.size(2) ** -0.5
     mask = keys.new_zeros(memory.padding.shape).masked_fill(memory.padding, -torch.inf)[:, None]
-    inputs = (x.to(keys.dtype) for x in (of_word, h, keys, memory.values, from_state, state_bias, from_context))
+    inputs, dtype = (of_word, h, keys, memory.values, from_state, state_bias, from_context, mask), product_type(keys)
     with torch.autocast(keys.device.type, enabled=False):
-        return _Recurrence.apply(*inputs, mask)
+        return _Recurrence.apply(*(x.to(dtype) for x in inputs))
 
 
 class _Recurrence(torch.autograd.Function):

@@ -1,5 +1,6 @@
 """`--task convnmt_translation`: fairseq's translation task, with the paper's search and vocabulary selection."""
 
+import logging
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, Dict, List, Optional, Tuple
 
 import torch
 from fairseq import utils
+from fairseq.dataclass import ChoiceEnum
 from fairseq.sequence_generator import SequenceGenerator, SequenceGeneratorWithAlignment
 from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
@@ -14,6 +16,7 @@ from torch import Tensor
 
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.nn.losses import sample_words
+from convnmt_plugin.nn.precision import bf16_is_faster
 from convnmt_plugin.registry.adapters import DecoderAdapter
 from convnmt_plugin.registry.criterion import ChunkedCrossEntropy
 from convnmt_plugin.registry.ensembles import Penalized, Selected
@@ -21,6 +24,7 @@ from convnmt_plugin.registry.lexicon import WIDTH, lexicon_of
 from convnmt_plugin.registry.optimizer import tag_hidden_matrices
 
 Sample = Dict[str, Any]
+log = logging.getLogger(f"fairseq.{__name__}")
 
 
 @dataclass
@@ -32,6 +36,9 @@ class TaskConfig(TranslationConfig):
     aligned_words: int = field(default=WIDTH, metadata={"help": "target words selected for each source word"})
     sampled_words: int = field(
         default=0, metadata={"help": "train on a batch's own words and so many random ones, which stand for the rest"}
+    )
+    cpu_bf16: ChoiceEnum(["no", "yes", "auto"]) = field(  # type: ignore[valid-type]
+        default="no", metadata={"help": "on a CPU, train with products in bfloat16; auto: if this one gains by it"}
     )
     word_penalty: float = field(default=0.0, metadata={"help": "added to each word's log-probability in search"})
     unk_offset: int = field(default=0, metadata={"help": "--replace-unk takes the word so far after the attended one"})
@@ -49,6 +56,13 @@ class ConvnmtTask(TranslationTask):
     def lexicon(self) -> Any:
         data = Path(utils.split_paths(self.cfg.data)[0])
         return lexicon_of(data, (self.cfg.source_lang, self.cfg.target_lang), (self.src_dict, self.tgt_dict))
+
+    @cached_property
+    def trains_in_bf16(self) -> bool:
+        """Workers may decide differently. They share their gradients, and the optimiser stays in float32."""
+        chosen = bf16_is_faster() if str(self.cfg.cpu_bf16) == "auto" else str(self.cfg.cpu_bf16) == "yes"
+        log.info("products in training are in %s", "bfloat16" if chosen else "float32")
+        return chosen
 
     def candidates(self, source: Tensor) -> Tensor:
         """[B, S] to each sentence's selected words [B, N], with repeats. The special tokens are always among them."""
@@ -74,7 +88,7 @@ class ConvnmtTask(TranslationTask):
             raise ConvnmtError("--sampled-words needs --criterion convnmt_cross_entropy, which corrects for them.")
         return criterion
 
-    def train_step(self, sample: Sample, *arguments: Any, **options: Any) -> Any:
+    def train_step(self, sample: Sample, model: Any, criterion: Any, *arguments: Any, **options: Any) -> Any:
         """A batch shares one selection, which holds its references. Validation always scores every word."""
         if self.cfg.select_vocabulary or self.cfg.sampled_words:
             source = sample["net_input"]["src_tokens"]
@@ -85,7 +99,9 @@ class ConvnmtTask(TranslationTask):
             inputs = {"words": words, "stands_for": stands_for} if self.cfg.sampled_words else {"words": words}
             target = torch.searchsorted(words, sample["target"])
             sample = {**sample, "target": target, "net_input": {**sample["net_input"], **inputs}}
-        return super().train_step(sample, *arguments, **options)
+        if not sample["target"].is_cuda and self.trains_in_bf16:
+            criterion = torch.autocast("cpu", torch.bfloat16)(criterion)
+        return super().train_step(sample, model, criterion, *arguments, **options)
 
     def build_generator(self, models: List[Any], args: Any, *arguments: Any, **options: Any) -> Any:
         generator = super().build_generator(models, args, *arguments, **options)

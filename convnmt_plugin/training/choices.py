@@ -1,12 +1,13 @@
 """What `convnmt train` chooses for itself, from the corpus, the budget and the machine.
 
-Speeds here are nominal, and not probed: the same command then makes the same model on every laptop.
+Speeds here are nominal, and not measured: the same command then makes a model of the same size on every laptop.
 """
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 CORE_WORK, GPU_WORK = 4.5e9, 3e11  # a second, in the multiply-adds that `Size.work` counts
+BF16_GAIN = 2  # of a CPU that is faster in it. That buys more epochs, and not a model that is slower to use.
 SAMPLED_WORDS = 400
 OUTPUT_WORDS = 1000  # that a CPU scores in an update: a batch's own, and the sampled ones
 WEIGHTS_FOR_A_ROUND = 300_000  # For so many of its weights, a model must see as many tokens as it has weights.
@@ -59,8 +60,10 @@ class Machine:
     def this_one(cls, threads: int = 1) -> "Machine":
         import torch
 
+        from convnmt_plugin.nn.precision import bf16_is_faster
+
         gpus = torch.cuda.device_count()
-        return cls(gpus, gpus > 0 and torch.cuda.get_device_capability()[0] >= 8, threads)
+        return cls(gpus, torch.cuda.get_device_capability()[0] >= 8 if gpus else bf16_is_faster(), threads)
 
     def flags(self) -> list[str]:
         """fairseq starts a worker for each GPU by itself. Mixed precision keeps float32 copies of the weights."""
@@ -89,7 +92,8 @@ def choose(corpus_tokens: int, seconds: float, machine: Machine, size: Size | No
         return needed <= machine.tokens(size, seconds) and size.weights <= WEIGHTS_FOR_A_TOKEN * corpus_tokens
 
     size = size or max(filter(fits, SIZES), default=SIZES[0])
-    tokens = min(machine.tokens(size, seconds), MOST_EPOCHS * corpus_tokens)
+    gain = BF16_GAIN if machine.bf16 and not machine.gpus else 1
+    tokens = min(gain * machine.tokens(size, seconds), MOST_EPOCHS * corpus_tokens)
     epochs = tokens / corpus_tokens
     dropout = next((dropout for most, dropout in DROPOUTS.items() if epochs <= most), MOST_DROPOUT)
     batch = 4000 if machine.gpus and tokens > 1e7 else min(6000, max(1000, int(round(tokens**0.5, -2))))

@@ -51,8 +51,10 @@ def translation_settings(
             *(f"{data.target_tokens:,}", chosen.epochs, f"{data.vocabulary:,}", *chosen.size),
             *(settings["dropout"], f"{batch:,}"),
         )
-    if not machine.gpus and data.vocabulary > 2 * OUTPUT_WORDS:
-        settings |= {"task": "convnmt_translation", "sampled_words": max(SAMPLED_WORDS, data.vocabulary // 20)}
+    if not machine.gpus:
+        settings |= {"task": "convnmt_translation", "cpu_bf16": "auto" if architecture == FAST else "no"}
+        if data.vocabulary > 2 * OUTPUT_WORDS:
+            settings["sampled_words"] = max(SAMPLED_WORDS, data.vocabulary // 20)
     settings |= {
         "criterion": "convnmt_cross_entropy",
         "label_smoothing": 0.1,

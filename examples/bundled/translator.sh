@@ -2,5 +2,5 @@
 # Makes the bundled French-to-English model, in WORK/bundled. Usage: translator.sh fra-eng-2019-04-07.zip WORK
 set -eu
 convnmt train --src fr --tgt en --train "${1:?name the Tatoeba file}" --test-size 2000 --out "${2:?name a work folder}/run" \
-    --minutes 30 --threads 1
+    --minutes 20 --threads 1 -- --dropout 0 --max-tokens 2300
 convnmt export "$2/run/checkpoints/checkpoint_best.pt" --data "$2/run/data" --out "$2/bundled" --int8

@@ -17,11 +17,13 @@ RIVALS = {
     "lstm": "--arch lstm --encoder-embed-dim 160 --decoder-embed-dim 160 --decoder-out-embed-dim 160 "
     "--encoder-bidirectional --encoder-hidden-size 128 --decoder-hidden-size 256 --share-all-embeddings --lr 6e-3",
     "fconv": "--arch fconv --encoder-embed-dim 128 --decoder-embed-dim 128 --decoder-out-embed-dim 128 "
-    "--encoder-layers [(128,3)]*4 --decoder-layers [(128,3)]*3 --share-input-output-embed --lr 4e-3",
+    "--encoder-layers [(128,3)]*4 --decoder-layers [(128,3)]*3 --share-input-output-embed --lr 4e-3 "
+    "--cpu-bf16 no",  # Its convolutions are slower in bfloat16.
 }
 ADAM = "--optimizer adam --adam-betas (0.9,0.98) --max-tokens 1500 --warmup-updates 200 --decay-share 0.875"
-MUON = "--task convnmt_translation --optimizer convnmt_muon --max-tokens 2000 --lr 4e-3"
+MUON = "--optimizer convnmt_muon --max-tokens 2000 --lr 4e-3"
 SHARED = (
+    "--task convnmt_translation --cpu-bf16 auto "
     "--criterion label_smoothed_cross_entropy --label-smoothing 0.1 --clip-norm 1 --lr-scheduler convnmt_budget "
     "--stop-min-lr 0 --required-batch-size-multiple 1 --cpu --num-workers 0 --no-epoch-checkpoints --log-format simple"
 )
@@ -32,7 +34,8 @@ def train_rival(ours: Path, folder: Path, recipe: str, threads: int, share: floa
     if (folder / "done").exists():
         return
     command = read_json(ours / "run.json")["command"]
-    seconds, dropout = (float(command[command.index(flag) + 1]) for flag in ("--budget-seconds", "--dropout"))
+    value_of = dict(zip(command, command[1:]))  # The last one counts.
+    seconds, dropout = float(value_of["--budget-seconds"]), float(value_of["--dropout"])
     flags = [str((ours / "data").resolve()), "--budget-seconds", str(share * seconds), "--dropout", str(dropout)]
     folder.mkdir(parents=True, exist_ok=True)
     words = ["fairseq-train", *flags, *SHARED.split(), *recipe.split()]

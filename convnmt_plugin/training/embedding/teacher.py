@@ -16,6 +16,7 @@ import torch
 
 from convnmt_plugin.errors import ConvnmtError
 from convnmt_plugin.files import atomic_file
+from convnmt_plugin.nn.precision import bf16_is_faster
 from convnmt_plugin.text.pipeline import SPECIALS
 from convnmt_plugin.text.wordpiece import CONTINUED, WordPieceSettings
 
@@ -41,7 +42,7 @@ class Teacher:
             cause = str(error).strip().split("\n")[0][:300]
             raise ConvnmtError(f"--teacher {name} is no sentence-transformers name or folder: {cause}") from error
         self.tokenizer: Any = self._model.tokenizer
-        self._cache, self._identity = cache, hashlib.sha256()
+        self._cache, self._identity, self._in_bf16 = cache, hashlib.sha256(), bf16_is_faster()
         for parameter in self._model.parameters():
             self._identity.update(parameter.detach().flatten()[:4096].float().cpu().numpy().tobytes())
         cache.mkdir(parents=True, exist_ok=True)
@@ -95,7 +96,8 @@ class Teacher:
     def _cached(self, key: str, compute: Callable[[Any], np.ndarray], inputs: Any) -> np.ndarray:
         path = self._path(key)
         if not path.exists():
-            vectors = compute(inputs)
+            with torch.autocast("cpu", torch.bfloat16, enabled=self._in_bf16):
+                vectors = compute(inputs)
             with atomic_file(path) as file:
                 np.save(file, (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16))
         return np.load(path)

@@ -1,0 +1,25 @@
+"""Matrix products in bfloat16 on a CPU: several times faster than float32 on some, and many times slower on others."""
+
+from __future__ import annotations
+
+import timeit
+
+import torch
+from torch import Tensor
+
+LEAST_GAIN = 2.0  # in a bare product. Less is lost again to converting its inputs.
+
+
+def bf16_is_faster() -> bool:
+    """On this CPU, by a trial of a few milliseconds."""
+
+    def seconds(dtype: torch.dtype) -> float:
+        matrix = torch.ones(256, 256, dtype=dtype)
+        return min(timeit.repeat(lambda: matrix @ matrix.T, number=1, repeat=8))
+
+    return LEAST_GAIN * seconds(torch.bfloat16) < seconds(torch.float32)
+
+
+def product_type(like: Tensor) -> torch.dtype:
+    """What autocast multiplies in, for the functions with their own backward pass, which must convert for themselves."""
+    return (like.new_empty(0, 0) @ like.new_empty(0, 0)).dtype
