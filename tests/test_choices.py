@@ -22,7 +22,8 @@ def test_the_four_corners():
 
 def test_bf16_on_a_cpu_buys_epochs_and_not_size():
     plain, fast = (choose(400_000, 570, Machine(bf16=bf16, threads=2)) for bf16 in (False, True))
-    assert fast.size == plain.size and fast.dropout > plain.dropout
+    assert fast.size == plain.size
+    assert fast.dropout > plain.dropout
 
 
 @given(st.integers(1, 10**10), st.floats(0.1, 1e6), st.integers(0, 8))

@@ -21,5 +21,5 @@ def bf16_is_faster() -> bool:
 
 
 def product_type(like: Tensor) -> torch.dtype:
-    """What autocast multiplies in, for the functions with their own backward pass, which must convert for themselves."""
+    """What autocast multiplies in, for functions with their own backward pass, which must convert by themselves."""
     return (like.new_empty(0, 0) @ like.new_empty(0, 0)).dtype

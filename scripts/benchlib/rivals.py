@@ -1,5 +1,6 @@
 """fairseq's stock models, trained on the data of one of our runs for as long, and given the same text pipeline."""
 
+import itertools
 import threading
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def train_rival(ours: Path, folder: Path, recipe: str, threads: int, share: floa
     if (folder / "done").exists():
         return
     command = read_json(ours / "run.json")["command"]
-    value_of = dict(zip(command, command[1:]))  # The last one counts.
+    value_of = dict(itertools.pairwise(command))  # The last one counts.
     seconds, dropout = float(value_of["--budget-seconds"]), float(value_of["--dropout"])
     flags = [str((ours / "data").resolve()), "--budget-seconds", str(share * seconds), "--dropout", str(dropout)]
     folder.mkdir(parents=True, exist_ok=True)
