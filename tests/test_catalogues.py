@@ -80,7 +80,7 @@ def test_a_po_file_is_filled_and_passes_msgfmt(tmp_path):
     done, plural, _, quoted, icu = polib.pofile(str(out))
     assert [entry.fuzzy for entry in (done, plural, quoted, icu)] == [False, True, True, False]
     assert plural.msgstr_plural == {0: "I have %d dog.\n", 1: "I have %d dogs.\n"}
-    assert re.search(r'"%s" to <b>Tom</b>', quoted.msgstr)
+    assert re.fullmatch(r'He .*"%s".* <b>Tom</b>.*', quoted.msgstr)
     assert not icu.msgstr
     assert "a.po:34: it chooses among forms" in result.stderr
     assert PO[PO.index("#: a.c") : PO.index("#, c-")].replace("\n", "\r\n").encode() in out.read_bytes()

@@ -59,7 +59,8 @@ def test_an_ensemble_with_a_stock_transformer(data, checkpoints, tmp_path):
     flags = f"--arch transformer {sizes} --optimizer adam --max-tokens 300 --max-update 2"
     fairseq("train", data, *flags.split(), "--save-dir", tmp_path)
     paths = os.pathsep.join(map(str, [*checkpoints.values(), tmp_path / "checkpoint_last.pt"]))
-    assert float(re.search(r"BLEU4 = ([\d.]+)", generate(data, paths))[1]) > 30
+    # Precision of words, since two barely trained members make it stop early.
+    assert float(re.search(r"BLEU4 = [\d.]+, ([\d.]+)", generate(data, paths))[1]) > 70
 
 
 @both

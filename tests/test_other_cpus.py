@@ -41,7 +41,7 @@ def test_avx512_with_emulated_instructions(file, symbol, name, tmp_path):
     need("g++", "/usr/include/simde/x86/avx512.h")
     source = re.sub(r"#pragma GCC target.*", "", (ENGINE / f"kernels_{file}.cpp").read_text())
     source = source.replace("<immintrin.h>", "<simde/x86/avx512.h>")
-
+    source = source.replace("_mm512_madd_epi16", "simde_mm512_madd_epi16")  # SIMDe 0.7's alias for it is wrong.
     files = [*CHECK, ENGINE / "kernels_portable.cpp", write(tmp_path / "avx512.cpp", source)]
     command("g++", *FLAGS, "-DSIMDE_ENABLE_NATIVE_ALIASES", f"-DEMULATED={symbol}", *files, "-o", tmp_path / "check")
     assert command(tmp_path / "check").stdout.split() == [name]

@@ -78,6 +78,8 @@ def test_tags_stay_around_their_word_and_items_move_with_theirs(french):
     assert french.translate("J'ai %d chiens.") == "I have %d dogs."
     assert '"%s"' in french.translate("Je cherche le livre « %s ».")
     assert "<b>dog</b>" in french.translate("Mon <b>chien</b> est très vieux.")
+    assert "<b>dog</b> %s" in french.translate("Mon <b>chien</b> %s est grand.")
+    assert "%s <b>yesterday</b>" in french.translate("Il a donné %s <b>hier</b>.")
     assert french.translate("C'est la voiture de {name}.").endswith("{name}'s car.")
 
 

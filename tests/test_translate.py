@@ -112,7 +112,7 @@ def test_a_pipe_is_answered_at_once_and_ctrl_c_ends_it(model, translator, source
 
 
 def test_evaluate_is_sacrebleu_of_raw_text(model, translator, sources, corpus, tmp_path):
-    references = [line.replace("der", "ein") for line in lines_of(corpus / "test.de")]
+    references = [line.replace("die", "eine") for line in lines_of(corpus / "test.de")]
     two_files = corpus / "test.en", write(tmp_path / "ref", "\n".join(references))
     table = write(tmp_path / "t.tsv", "German\tEnglish\n" + "\n".join(map("\t".join, zip(references, sources))))
     translations = translator.translate(sources)

@@ -37,12 +37,10 @@ def numbered(sentence: Masked) -> tuple[str, list[Filled]]:
         before, after = text[: found.start()][-1:], text[found.end() :][:1]
         item = next(items)
         joins = before.isalnum() or before in tuple(".,!?") or item.source in tuple(":;"), after.isalnum()
-        if found[0] == ITEM:
-            joins = False, False
-        elif item.source.startswith("<") or item.source.endswith(">"):
-            closes, opens = item.source.startswith("</"), bool(OPENING_TAG.search(item.source))
-            if closes or opens:
-                joins = closes and not before.isspace(), opens and not after.isspace()
+        # Neighbours share a slot, so an item too may begin or end with a tag.
+        closes, opens = item.source.startswith("</"), bool(OPENING_TAG.search(item.source))
+        if closes or opens or found[0] == ITEM:
+            joins = closes and not before.isspace(), opens and not after.isspace()
         filled.append(Filled(next(free[found[0]]), item, found.start() / len(text), joins))
         return filled[-1].slot
 

@@ -3,7 +3,9 @@
 
 #ifdef _MSC_VER
 #define LANES for (Index l = 0; l < kBlock; ++l)
+#define UNROLLED
 #else
+#define UNROLLED _Pragma("GCC unroll 20")
 #define LANES _Pragma("omp simd") for (Index l = 0; l < kBlock; ++l)
 #endif
 
@@ -146,20 +148,26 @@ inline int32_t quad_at(const uint8_t* x) {
   return quad;
 }
 
-// Covers a product with tiles of one block by at most 5 rows.
+// Covers all rows of a product, from `block` on, with tiles of at most 5 rows.
 template <template <int> class Tile>
-void tiled(const Product& p) {
-  for (Index block = 0; block < p.blocks; ++block) {
-    Index row = 0;
-    for (; row + 5 <= p.rows; row += 5) Tile<5>::run(p, block, row);
-    switch (p.rows - row) {
-      case 4: Tile<4>::run(p, block, row); break;
-      case 3: Tile<3>::run(p, block, row); break;
-      case 2: Tile<2>::run(p, block, row); break;
-      case 1: Tile<1>::run(p, block, row); break;
-      default: break;
-    }
+void column(const Product& p, Index block) {
+  Index row = 0;
+  for (; row + 5 <= p.rows; row += 5) Tile<5>::run(p, block, row);
+  switch (p.rows - row) {
+    case 4: Tile<4>::run(p, block, row); break;
+    case 3: Tile<3>::run(p, block, row); break;
+    case 2: Tile<2>::run(p, block, row); break;
+    case 1: Tile<1>::run(p, block, row); break;
+    default: break;
   }
+}
+
+// A Tile is one block wide. Wide ones, of `Blocks`, come first.
+template <template <int> class Tile, template <int> class Wide, int Blocks>
+void tiled(const Product& p) {
+  Index block = 0;
+  for (; block + Blocks <= p.blocks; block += Blocks) column<Wide>(p, block);
+  for (; block < p.blocks; ++block) column<Tile>(p, block);
 }
 
 inline void store(const Product& p, Index block, Index row, const int32_t* sums) {
@@ -170,8 +178,8 @@ inline void store(const Product& p, Index block, Index row, const int32_t* sums)
   LANES y[l] = float(sums[l] - offset[l]) * (x_scale * scale[l]) + bias[l];
 }
 
-template <template <int> class Tile>
+template <template <int> class Tile, template <int> class Wide = Tile, int Blocks = 1>
 constexpr Kernels kernels_with(const char* name) {
-  return {name,        tiled<Tile>, dot,    quantize, layer_norm,  add_gelu,
-          tanh_of_sum, gru,         attend, maximum,  log_sum_exp, at_least};
+  constexpr auto product = tiled<Tile, Wide, Blocks>;
+  return {name, product, dot, quantize, layer_norm, add_gelu, tanh_of_sum, gru, attend, maximum, log_sum_exp, at_least};
 }

@@ -16,31 +16,34 @@ namespace convnmt {
 namespace {
 #include "elementwise.h"
 
-template <int Rows>
+constexpr int kWide = 4;  // Its 20 sums hide the time that one takes, and share each load.
+
+template <int Rows, int Blocks>
 struct Tile {
   static void run(const Product& p, Index block, Index first) {
     const auto* w = reinterpret_cast<const __m512i*>(p.w + block * p.quads * kBlock * kQuad);
     const uint8_t* x = p.x + first * p.x_stride;
-    // Two sums a row, so that one is worked on while the other waits for its result.
-    __m512i even[Rows], odd[Rows];
-    for (int r = 0; r < Rows; ++r) even[r] = odd[r] = _mm512_setzero_si512();
-    for (Index q = 0; q < p.quads; q += 2, x += 2 * kQuad, w += 2) {
-      const __m512i w_even = _mm512_loadu_si512(w), w_odd = _mm512_loadu_si512(w + 1);
-      for (int r = 0; r < Rows; ++r) {
-        even[r] = _mm512_dpbusd_epi32(even[r], _mm512_set1_epi32(quad_at(x + r * p.x_stride)), w_even);
-        odd[r] = _mm512_dpbusd_epi32(odd[r], _mm512_set1_epi32(quad_at(x + r * p.x_stride + kQuad)), w_odd);
+    __m512i totals[Rows * Blocks];
+    UNROLLED for (__m512i& total : totals) total = _mm512_setzero_si512();
+    for (Index q = 0; q < p.quads; ++q, x += kQuad, ++w) {
+      UNROLLED for (int i = 0; i < Rows * Blocks; ++i) {
+        const __m512i quad = _mm512_set1_epi32(quad_at(x + i / Blocks * p.x_stride));
+        totals[i] = _mm512_dpbusd_epi32(totals[i], quad, _mm512_loadu_si512(w + i % Blocks * p.quads));
       }
     }
-    for (int r = 0; r < Rows; ++r) {
-      int32_t sums[kBlock];
-      _mm512_storeu_si512(sums, _mm512_add_epi32(even[r], odd[r]));
-      store(p, block, first + r, sums);
-    }
+    int32_t sums[Rows * Blocks][kBlock];
+    UNROLLED for (int i = 0; i < Rows * Blocks; ++i) _mm512_storeu_si512(sums[i], totals[i]);
+    for (int i = 0; i < Rows * Blocks; ++i) store(p, block + i % Blocks, first + i / Blocks, sums[i]);
   }
 };
+
+template <int Rows>
+using Narrow = Tile<Rows, 1>;
+template <int Rows>
+using Wide = Tile<Rows, kWide>;
 }  // namespace
 
-const Kernels kAvx512Vnni = kernels_with<Tile>("avx512_vnni");
+const Kernels kAvx512Vnni = kernels_with<Narrow, Wide, kWide>("avx512_vnni");
 
 }  // namespace convnmt
 
