@@ -46,8 +46,8 @@ int main() {
     for (Index rows : {1, 2, 3, 4, 5, 6, 19})
       for (Index n : {1, 7, 16, 36, 165})
         for (bool extreme : {false, true}) {
-          const auto mine = results(*kernels, rows, n, 35, extreme),
-                     expected = results(kPortable, rows, n, 35, extreme);
+          const auto mine = results(*kernels, rows, n, 99, extreme),
+                     expected = results(kPortable, rows, n, 99, extreme);
           if (mine.size() != expected.size() ||
               std::memcmp(mine.data(), expected.data(), mine.size() * sizeof(float))) {
             std::printf("%s differs at %td rows of %td\n", kernels->name, rows, n);

@@ -144,7 +144,10 @@ def test_other_tables(table, tmp_path):
     assert read_scored_pairs(write(tmp_path / "t.txt", table), READING) == [("a", '"b', 4.5)]
 
 
-@pytest.mark.parametrize(("row", "cause"), [("a\tb\tnan", "t.tsv:2: the score"), ("a", "t.tsv:2: this row")])
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("a\tb\tnan", "t.tsv:2: the score"), ("a", "t.tsv:2: a sentence"), ("Total\t\t9", "t.tsv:2: a sentence")],
+)
 def test_a_bad_row_is_named(row, cause, tmp_path):
     with pytest.raises(ConvnmtError, match=cause):
         read_scored_pairs(write(tmp_path / "t.tsv", f"text1\ttext2\tscore\n{row}\n"), READING)

@@ -36,8 +36,8 @@ def read_scored_pairs(path: Path, reading: Reading) -> list[ScoredPair]:
     start, columns = _layout(head, path)
     pairs, unscored = [], []
     for place, cells in chain(head[start:], rows):
-        if len(cells) <= max(columns[:2]):
-            raise ConvnmtError(f"{place}: this row has only {len(cells)} cells, so a sentence is missing.")
+        if not all(column < len(cells) and cells[column].strip() for column in columns[:2]):
+            raise ConvnmtError(f"{place}: a sentence is missing. Mend this row, or remove it.")
         text = cells[columns[2]].strip() if columns[2] < len(cells) else ""
         if not text:
             unscored.append(place)
