@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--tatoeba", type=Path, required=True, help="fra-eng-2019-04-07.zip")
     parser.add_argument("--sts", type=Path, required=True, help="holds stsbenchmark/ and stsb-multi-mt/")
-    parser.add_argument("--minutes", default="5")
+    parser.add_argument("--minutes", default="4")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     reserved, run, table = (
