@@ -31,6 +31,16 @@ def test_only_a_clear_gain_counts(seconds, chosen, monkeypatch):
     assert precision.bf16_is_faster() == chosen
 
 
+def test_the_trial_uses_one_thread_and_gives_the_others_back(monkeypatch):
+    seen, before = set(), torch.get_num_threads()
+    monkeypatch.setattr(precision.timeit, "repeat", lambda *_, **__: seen.add(torch.get_num_threads()) or [1])
+    torch.set_num_threads(2)
+    precision.bf16_is_faster()
+    after = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert (seen, after) == ({1}, 2)
+
+
 def test_it_trains_and_saves_float32(data, tmp_path):
     flags = "--arch conv_encoder_gru_fast --task convnmt_translation --cpu-bf16 yes --optimizer convnmt_muon --lr 1e-2"
     flags += " --criterion convnmt_cross_entropy --max-tokens 100 --max-update 40"

@@ -11,13 +11,18 @@ LEAST_GAIN = 2.0  # in a bare product. Less is lost again to converting its inpu
 
 
 def bf16_is_faster() -> bool:
-    """On this CPU, by a trial of a few milliseconds."""
+    """On this CPU, by a trial of a few milliseconds. It uses one thread: waiting for new ones would hide the gain."""
 
     def seconds(dtype: torch.dtype) -> float:
         matrix = torch.ones(256, 256, dtype=dtype)
         return min(timeit.repeat(lambda: matrix @ matrix.T, number=1, repeat=8))
 
-    return LEAST_GAIN * seconds(torch.bfloat16) < seconds(torch.float32)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        return LEAST_GAIN * seconds(torch.bfloat16) < seconds(torch.float32)
+    finally:
+        torch.set_num_threads(threads)
 
 
 def product_type(like: Tensor) -> torch.dtype:

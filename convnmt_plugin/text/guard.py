@@ -44,7 +44,7 @@ class Guard:
         folded = {old: new for old, new in STRAIGHT.items() if habits.slots or old not in habits.alphabet}
         capitals = {small.upper(): small for small in habits.alphabet if small.islower()}
         folded |= {big: small for big, small in capitals.items() if len(big) == 1 and big not in habits.alphabet}
-        self._straight = str.maketrans(folded)
+        self._straight = folded
         known = {*habits.alphabet, *folded, ITEM, MARK, "|"} - set("0123456789" if habits.slots else "")
         self._unknown = re.compile(rf"[^\s{re.escape(''.join(sorted(known)))}]")
         self._runs = re.compile(rf"(?P<word>[{CASED}]+)|{self._unknown.pattern}")

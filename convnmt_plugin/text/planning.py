@@ -68,7 +68,8 @@ class Planner:
         whole = self._guard.mask_names(Masked(self._guard.usual_case(original.text), original.items))
         if whole.items:  # A model that saw few quotations would drop the quotes.
             whole = whole.without(Span(*found.span(), ITEM) for found in QUOTED_ITEM.finditer(whole.text))
-        places = list(cuts(whole.text, self._habits.longest))
+        longest = self._habits.longest
+        places = list(cuts(whole.text, longest)) if whole.items or len(whole.text) > longest else []
         capital = self._habits.slots and has_capital(original.text)
         if not places:
             yield from self._clause(whole, shouted, capital)

@@ -18,13 +18,13 @@ WORDS = re.compile(rf"[^\W{UNSPACED}]+").findall
 OPENING = "\"'(¿¡„“« "
 FIRST_WORD = re.compile(rf"[{OPENING}]*(\w+)")
 _QUOTED = re.compile(r"«\s{1,3}([^«»]{0,2000}?)\s{1,3}»")
-_STRAIGHTEN = str.maketrans(STRAIGHT)
 
 
-def straightened(text: str, table: dict[int, str] = _STRAIGHTEN) -> str:
-    if text.isascii():
+def straightened(text: str, table: dict[str, str] = STRAIGHT) -> str:
+    if text.isascii() or table.keys().isdisjoint(text):
         return text
-    return (_QUOTED.sub(r"«\1»", text) if "«" in text and ord("«") in table else text).translate(table)
+    text = _QUOTED.sub(r"«\1»", text) if "«" in text and "«" in table else text
+    return "".join(map(table.get, text, text))
 
 
 def plain(text: str) -> str:
