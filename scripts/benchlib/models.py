@@ -63,6 +63,8 @@ def train_transformer(ours: Path, folder: Path, decoder_layers: int, threads: in
         return
     from ctranslate2.converters import FairseqConverter
 
+    import convnmt_plugin.registry  # noqa: F401  The checkpoint names our task.
+
     train_rival(ours, folder, f"{RIVALS['transformer']} {ADAM} --decoder-layers {decoder_layers}", threads, share)
     with atomic_folder(folder / "ct2") as draft:
         checkpoint = str(folder / "checkpoints" / "checkpoint_best.pt")  # made just now, so it can be trusted
