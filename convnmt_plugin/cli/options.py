@@ -48,7 +48,7 @@ def add_translator(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, help="a model folder (default: the bundled one, French to English)")
     add_threads(parser)
     parser.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
-    parser.add_argument("--exact", action="store_true", help="no int8, shortlist or pruning; several times slower")
+    parser.add_argument("--exact", action="store_true", help="no int8, shortlist or pruning; many times slower")
 
 
 def translator_of(args: argparse.Namespace, **more: Any) -> Any:

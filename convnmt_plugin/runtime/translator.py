@@ -53,7 +53,7 @@ class Translator:
 
         threads: by default, as many as the process may use.
         device: "cuda" or "cuda:N" translates in batches on that GPU.
-        exact: compute in float, score every word and prune no beam. Several times slower.
+        exact: compute in float, score every word and prune no beam. Many times slower.
         glossary: terms and the translations that they must get, as a mapping or a corpus file.
         memory: likewise for whole lines and sentences.
         """

@@ -21,6 +21,7 @@ RIVALS = {
     "--encoder-layers [(128,3)]*4 --decoder-layers [(128,3)]*3 --share-input-output-embed --lr 4e-3 "
     "--cpu-bf16 no",  # Its convolutions are slower in bfloat16.
 }
+DROPOUT = 0.1  # at most: the rivals see far fewer epochs than our model does
 ADAM = "--optimizer adam --adam-betas (0.9,0.98) --max-tokens 1500 --warmup-updates 200 --decay-share 0.875"
 MUON = "--optimizer convnmt_muon --max-tokens 2000 --lr 4e-3"
 SHARED = (
@@ -31,12 +32,12 @@ SHARED = (
 
 
 def train_rival(ours: Path, folder: Path, recipe: str, threads: int, share: float = 1) -> None:
-    """For a `share` of the seconds that our run trained, with the dropout that it chose for that corpus and time."""
+    """For a `share` of the seconds that our run trained, and with no more dropout than it chose."""
     if (folder / "done").exists():
         return
     command = read_json(ours / "run.json")["command"]
     value_of = dict(itertools.pairwise(command))  # The last one counts.
-    seconds, dropout = float(value_of["--budget-seconds"]), float(value_of["--dropout"])
+    seconds, dropout = float(value_of["--budget-seconds"]), min(DROPOUT, float(value_of["--dropout"]))
     flags = [str((ours / "data").resolve()), "--budget-seconds", str(share * seconds), "--dropout", str(dropout)]
     folder.mkdir(parents=True, exist_ok=True)
     words = ["fairseq-train", *flags, *SHARED.split(), *recipe.split()]
