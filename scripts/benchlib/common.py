@@ -12,6 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import sacrebleu
+
 from convnmt_plugin.cores import usable_cores
 from convnmt_plugin.files import read_json, write_json
 from convnmt_plugin.training.commands import KEEP_MEMORY
@@ -88,6 +90,10 @@ def best_time(job: Callable[[], Any], enough: float = 2.0) -> tuple[float, Any]:
         result = job()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def bleu(translations: list[str], references: list[str], lowercase: bool = False) -> float:
+    return round(sacrebleu.corpus_bleu(translations, [references], lowercase=lowercase, force=True).score, 2)
 
 
 def print_table(header: list[str], rows: list[list[Any]]) -> None:
