@@ -7,9 +7,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from helpers import ROOT, environment, lines_of, write
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,6 +20,8 @@ from convnmt_plugin import ConvnmtError, workers
 from convnmt_plugin.corpus.cleaning import Seen
 from convnmt_plugin.corpus.pairs import Reading
 from convnmt_plugin.files import read_json
+from convnmt_plugin.registry import schedules
+from convnmt_plugin.registry.optimizer import MATRIX_GROUP, FairseqMuon, MuonConfig
 from convnmt_plugin.training import commands, prepare, run_folder, segmentation
 from convnmt_plugin.training.account import DataOptions
 from convnmt_plugin.training.stages import Stages, staged_folder
@@ -152,3 +156,23 @@ def test_a_loss_that_turns_nan_stops_with_advice(stopped_run):
     with pytest.raises(ConvnmtError, match=r"turned NaN.*--lr"):
         commands.run([*words, "--lr", "1e38", "--max-update", "900"], run, run / "train.log", 1)
     assert path.read_bytes() == before
+
+
+def test_the_budget_runs_out_only_at_an_update_which_is_then_validated_and_saved(monkeypatch):
+    clock = itertools.count()
+    monkeypatch.setattr(schedules, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    weight = torch.nn.Parameter(torch.zeros(2, 2))
+    weight.param_group = MATRIX_GROUP
+    optimizer = FairseqMuon(MuonConfig(lr=[1.0]), [weight])
+    first, resumed = (
+        schedules.BudgetSchedule(schedules.BudgetConfig(budget_seconds=10, lr=[1.0], max_update=0), optimizer)
+        for _ in range(2)
+    )
+    first.step_update(0)
+    rate = first.step_update(1)
+    assert rate > 0
+    assert {first.step_update(1) for _ in range(20)} == {rate}  # as fairseq asks between epochs
+    resumed.step_update(0)
+    resumed.load_state_dict(first.state_dict())
+    assert resumed.step_update(1) == rate
+    assert first.step_update(2) == 0

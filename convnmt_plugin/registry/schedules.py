@@ -42,16 +42,21 @@ class BudgetSchedule(FairseqLRScheduler):
         self.seconds = 0.0
         self.spent = 0.0
         self._read_at = time.monotonic()
+        self._updates: Optional[int] = None
 
     def state_dict(self) -> Dict[str, Any]:
         return {"best": self.best, "seconds": self.seconds}
 
     def load_state_dict(self, state_dict: Dict[str, Any]) -> None:
         self.best, self.seconds = state_dict["best"], state_dict.get("seconds", 0.0)
+        self._updates = None
 
     def step_update(self, num_updates: int) -> float:
+        """Only an update moves the clock. fairseq asks between epochs too, where a rate of 0 ends the run unsaved."""
         cfg, now = self.cfg, time.monotonic()
-        self.seconds, self._read_at = self.seconds + now - self._read_at, now
+        if self._updates not in (None, num_updates):
+            self.seconds, self._read_at = self.seconds + now - self._read_at, now
+        self._updates = num_updates
         self.spent = num_updates / cfg.max_update if cfg.max_update > 0 else 0.0
         if cfg.budget_seconds > 0:
             self.seconds = _of_first_worker(self.seconds)
