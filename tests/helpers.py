@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CONVNMT_TEST_DATA", ROOT.parent / "shared" / "data"))
 BIN = Path(sys.executable).parent
 # Odd sizes, which fill none of the engine's blocks.
-TINY_FAST = "--embed-dim 36 --hidden-dim 41 --cnn-a-layers 2 --cnn-c-layers 1".split()
+TINY_FAST = "--embed-dim 36 --hidden-dim 41 --readout-dim 50 --cnn-a-layers 2 --cnn-c-layers 1".split()
 TINY_BASE = "--arch conv_encoder_gru --embed-dim 24 --hidden-dim 32 --cnn-a-layers 2 --cnn-c-layers 1".split()
 
 

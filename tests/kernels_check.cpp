@@ -30,7 +30,8 @@ Buffer<float> results(const Kernels& kernels, Index rows, Index n, Index outputs
   all.push_back(kernels.dot(a.data(), b.data(), n));
   kernels.layer_norm(x.data(), a.data(), b.data(), n, y.data()), keep();
   kernels.add_gelu(x.data(), n, y.data()), keep();
-  kernels.tanh_of_sum(a.data(), b.data(), c.data(), n, y.data()), keep();
+  kernels.add_to(b.data(), n, y.data()), keep();
+  kernels.squash(y.data(), n), keep();
   kernels.gru(a.data(), b.data(), c.data(), x.data(), n, y.data()), keep();
   kernels.attend({keys.data(), x.data(), rows, n}, a.data(), b.data(), weights.data(), y.data()), keep();
   return all;

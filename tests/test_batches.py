@@ -2,14 +2,21 @@
 
 import pytest
 import torch
+from fairseq.data import Dictionary
+from fairseq.data.language_pair_dataset import collate
 from helpers import tiny_model
+from hypothesis import given
+from hypothesis import strategies as st
 from own_encoder import Gated
 from torch.utils._python_dispatch import TorchDispatchMode
+
+from convnmt_plugin.registry.directions import backwards
 
 PAPER = "conv_encoder_gru_wmt_en_de"
 VARIANTS = {
     "base": ("conv_encoder_gru", {}),
     "fast": ("conv_encoder_gru_fast", {}),
+    "fast, feed-forward": ("conv_encoder_gru_fast", {"readout_dim": 9}),
     "paper": (PAPER, {"decoder_cell": "lstm"}),
     **{kind: (PAPER, {"encoder_type": kind}) for kind in ("pooling", "lstm", "bilstm", "conv_one_tower", "gated")},
 }
@@ -73,3 +80,19 @@ def test_nothing_makes_a_gpu_wait_for_its_host(model):
         model(tokens, None, TARGETS)[0].sum().backward()
     assert "bmm" in seen
     assert not seen & {"_local_scalar_dense", "item", "nonzero", "masked_select", "is_nonzero", "equal", "_unique2"}
+
+
+@given(st.lists(st.tuples(*[st.lists(st.integers(4, 9), max_size=6)] * 2), min_size=1, max_size=5), st.booleans())
+def test_a_batch_turned_around_is_the_batch_of_the_other_direction(pairs, left):
+    def batch(source, target):
+        sides = [[torch.tensor([*side, 2]) for side in pair] for pair in pairs]
+        samples = [{"id": i, "source": pair[source], "target": pair[target]} for i, pair in enumerate(sides)]
+        return collate(samples, pad_idx=1, eos_idx=2, left_pad_source=left)
+
+    def rows(sample):
+        tensors = {**sample["net_input"], "target": sample["target"]}
+        return {name: tensor[sample["id"].argsort()].tolist() for name, tensor in tensors.items()}, sample["ntokens"]
+
+    expected = batch(1, 0)
+    expected["net_input"]["prev_output_tokens"][:, 0] = 0
+    assert rows(backwards(batch(0, 1), Dictionary(), left)) == rows(expected)

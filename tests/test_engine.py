@@ -18,14 +18,15 @@ from convnmt_plugin.runtime.native import NativeSearch, embedder, engine
 from convnmt_plugin.text.pipeline import SPECIALS, TextSettings
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 
-SIZES = [(16, 16, 3, 40, True), (7, 5, 1, 9, True), (37, 50, 5, 130, False), (160, 160, 3, 300, True)]
+SIZES = [(16, 16, 3, 40, True, 32), (7, 5, 1, 9, True, 0), (37, 50, 5, 130, False, 21), (160, 160, 3, 300, True, 0)]
 EXACT = {"int8": False, "shortlist": False, "prune": math.inf}
 
 
-def random_model(d, hidden, k, words, tied, seed=0):
+def random_model(d, hidden, k, words, tied, readout, seed=0):
     chance = np.random.default_rng(seed)
     shapes = {"encoder.net.W.weight": (words, d), "decoder.net.b_o": (words,)}
     layers = {"W_0": (hidden, d), "W_d": (d, hidden + d), "W_r": (d, hidden + 2 * d), "norm": (d,)}
+    layers |= {"bend.norm": (d,), "bend.up": (readout, d), "bend.down": (d, readout)} if readout else {}
     layers = {f"decoder.net.{name}": shape for name, shape in layers.items()}
     for tower, depth in (("cnn_a", 2), ("cnn_c", 1)):
         layers[f"encoder.net.{tower}.leave"] = (d,)
@@ -45,7 +46,7 @@ def random_model(d, hidden, k, words, tied, seed=0):
     shortlist = Shortlist(np.arange(4, 7, dtype=np.int32), chance.integers(0, words, (words, 2), np.int32))
     text = TextSettings(TokenizerSettings("x", "none"), TokenizerSettings("y", "none"), "none")
     sizes = {"embed_dim": d, "hidden_dim": hidden, "kernel_size": k, "cnn_a_layers": 2, "cnn_c_layers": 1}
-    return SavedModel(FAST, sizes, text, source, target, weights, shortlist, None)
+    return SavedModel(FAST, sizes | {"readout_dim": readout}, text, source, target, weights, shortlist, None)
 
 
 def sentences(words, count=24):
@@ -94,11 +95,12 @@ def test_bad_calls_are_refused(source, beam):
         NativeSearch(random_model(*SIZES[0])).translate([source], beam)
 
 
-def test_huge_weights_give_an_error():
-    saved = random_model(*SIZES[0])
+@pytest.mark.parametrize("size", SIZES[:2])
+def test_huge_weights_give_an_error(size):
+    saved = random_model(*size)
     saved.weights = {name: weight * 1e30 for name, weight in saved.weights.items()}
     with pytest.raises(ValueError, match="not finite"):
-        NativeSearch(saved).translate(sentences(40), 5)
+        NativeSearch(saved).translate(sentences(size[3]), 5)
 
 
 @pytest.mark.parametrize("int8", [False, True])

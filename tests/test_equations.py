@@ -179,6 +179,14 @@ def test_muon_orthogonalises_matrices_and_is_adam_elsewhere():
     assert (singular - torch.eye(12)).abs().max() < 0.35
 
 
+def test_matrices_and_tables_decay_at_their_own_rates_and_vectors_do_not():
+    parameters = [torch.ones(shape, requires_grad=True) for shape in ((3, 4), (5, 2), (6,))]
+    for parameter in parameters:
+        parameter.grad = torch.zeros_like(parameter)
+    Muon(parameters[:1], parameters[1:], 0.1, 0.95, 0.4, matrix_factor=0.5, table_decay=0.3).step()
+    assert [parameter.mean().item() for parameter in parameters] == pytest.approx([0.98, 0.97, 1])
+
+
 def test_embeddings_and_the_output_layer_are_no_hidden_matrices():
     model = tiny_model()
     chosen = {id(matrix) for matrix in hidden_matrices(model.encoder.net, model.decoder.net)}

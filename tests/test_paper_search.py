@@ -1,6 +1,7 @@
 """--task convnmt_translation, the paper's schedule, and the word aligner behind them."""
 
 from argparse import Namespace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ from fairseq.dataclass.configs import GenerationConfig
 from fairseq.optim.sgd import SGD
 from helpers import TINY_BASE, convnmt, fairseq, field, lines_of, state_of, tiny_model, write
 
+from convnmt_plugin import ConvnmtError
 from convnmt_plugin.corpus import aligner
 from convnmt_plugin.registry.criterion import ChunkedCrossEntropy
 from convnmt_plugin.registry.lexicon import Lexicon
@@ -77,6 +79,18 @@ def test_training_selects_for_the_batch_and_adds_its_references():
     )
     assert loss.item() == pytest.approx(-expected.item(), abs=1e-4)
     assert set(model.decoder.net.W_o.bias.grad.nonzero().flatten().tolist()) == allowed
+
+
+@pytest.mark.parametrize(("spent", "update", "tokens"), [(0.5, 1, 3), (0.5, 2, 2), (0.6, 1, 2)])
+def test_every_other_update_goes_backwards_until_its_share_is_spent(spent, update, tokens):
+    model = tiny_model(words=40)
+    task = task_for(model, both_ways=0.6)
+    inputs = {"src_tokens": torch.tensor([[7, 8, 2]]), "prev_output_tokens": torch.tensor([[2, 22]])}
+    sample = {"net_input": inputs | {"src_lengths": None}, "target": torch.tensor([[22, 2]]), "ntokens": 2}
+    step = partial(task.train_step, sample, model, ChunkedCrossEntropy(task, False, 0.0))
+    assert step(SimpleNamespace(backward=torch.Tensor.backward, budget_spent=spent), update)[1] == tokens
+    with pytest.raises(ConvnmtError, match="convnmt_budget"):
+        step(SimpleNamespace(), update)
 
 
 @pytest.mark.parametrize("offset", [-1, 0, 1])

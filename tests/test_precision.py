@@ -24,7 +24,7 @@ def test_gradients_are_near_those_in_float32(architecture):
     assert 1e-4 < (exact - rounded).norm() / exact.norm() < 0.1
 
 
-@pytest.mark.parametrize(("seconds", "chosen"), [((1, 4), True), ((1, 1.5), False), ((9, 1), False)])
+@pytest.mark.parametrize(("seconds", "chosen"), [((1, 4), True), ((1, 2.3), False), ((9, 1), False)])
 def test_only_a_clear_gain_counts(seconds, chosen, monkeypatch):
     by_type = dict(zip((torch.bfloat16, torch.float32), seconds))
     monkeypatch.setattr(precision.timeit, "repeat", lambda product, **_: [by_type[product().dtype]])

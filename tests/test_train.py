@@ -90,7 +90,15 @@ def test_fine_tuning_learns_new_characters_and_keeps_the_rest(model, corpus, tmp
     english, german = (lines_of(corpus / f"train.{code}")[:400] for code in ("en", "de"))
     source = write(tmp_path / "new.en", "\n".join(english))
     target = write(tmp_path / "new.de", "\n".join(line.replace(".", "!").replace("Hund", "Ħund") for line in german))
-    words = [*flags(source, target, tmp_path / "run"), "--from", model, "--", *QUICK[8:], "--max-update", 100]
+    words = [
+        *flags(source, target, tmp_path / "run"),
+        "--from",
+        model,
+        "--",
+        *QUICK[len(TINY_FAST) :],
+        "--max-update",
+        100,
+    ]
     before, after = map(float, re.findall(r"Validation.*: BLEU ([\d.]+)", convnmt(*words).stdout))
     assert 40 < before < after - 10
     old, new = load_model(model), load_model(tmp_path / "run/model")

@@ -81,6 +81,8 @@ class ModelConfig(TranslatorConfig):
 class FastConfig(TranslatorConfig):
     """`conv_encoder_gru_fast`."""
 
+    readout_dim: int = option(0, "width of a feed-forward layer in the read-out; 0 for a tanh in its place", least=0)
+
 
 @dataclass(frozen=True)
 class PoolingConfig(TowerConfig):

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from convnmt_plugin.nn.precision import product_type
+
 
 def windows(u: Tensor, padding: Tensor, k: int) -> Tensor:
     """[u_{j-k//2} ; ... ; u_{j+k//2}] for each j, as [B, S, k*d]. Zeros stand beyond both ends of each sentence."""
@@ -29,7 +31,7 @@ class Convolution(nn.Module):
         return parameter
 
     def forward(self, u: Tensor, padding: Tensor) -> Tensor:
-        return F.linear(windows(u, padding, self.k), self.used(self.weight), self.used(self.bias))
+        return F.linear(windows(u.to(product_type(u)), padding, self.k), self.used(self.weight), self.used(self.bias))
 
 
 class StoredLarger(Convolution):

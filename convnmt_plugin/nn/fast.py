@@ -41,6 +41,17 @@ class FastEncoder(Encoder):
         return Memory(self.cnn_a(e, padding), self.cnn_c(e, padding), padding)
 
 
+class FeedForward(nn.Module):
+    def __init__(self, d: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(d)
+        self.up, self.down = nn.Linear(d, width), nn.Linear(width, d)
+        self.drop = Dropout(dropout)
+
+    def forward(self, r: Tensor) -> Tensor:
+        return r + self.drop(self.down(F.gelu(self.up(self.norm(r)))))
+
+
 class FastDecoder(Decoder):
     def __init__(self, config: FastConfig, words: Vocabularies, table: Table) -> None:
         super().__init__()
@@ -50,6 +61,7 @@ class FastDecoder(Decoder):
         self.W_d = nn.Linear(hidden + d, d)
         self.gru = nn.GRUCell(2 * d, hidden)
         self.W_r = nn.Linear(hidden + 2 * d, d)
+        self.bend = FeedForward(d, config.readout_dim, config.dropout) if config.readout_dim else nn.Tanh()
         self.norm = nn.LayerNorm(d)
         self.b_o = nn.Parameter(torch.zeros(words.target))
         self.drop = Dropout(config.dropout)
@@ -67,7 +79,7 @@ class FastDecoder(Decoder):
         of_word = F.linear(g, torch.cat([query_g, gates_g]), torch.cat([self.W_d.bias, gru.bias_ih]))
         from_state, state_bias = torch.cat([query_h, gru.weight_hh]), F.pad(gru.bias_hh, (d, 0))
         h, c, a = attention_gru(of_word, state[0], memory, from_state, state_bias, gates_c)
-        r = self.norm(torch.tanh(self.W_r(torch.cat([h, c, g], dim=2))))
+        r = self.norm(self.bend(self.W_r(torch.cat([h, c, g], dim=2))))
         return Decoded(self.drop(r).transpose(0, 1), a.transpose(0, 1), (h[-1],))
 
     def output_layer(self) -> OutputLayer:

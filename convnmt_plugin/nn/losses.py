@@ -50,11 +50,14 @@ class _Loss(torch.autograd.Function):
         d_features, d_weight, d_bias = torch.zeros_like(features), torch.zeros_like(weight), torch.zeros_like(bias)
         rows = len(targets) + 1 if features.is_cuda else max(128, LOGITS_AT_ONCE // len(weight))
         for x, y, d_x in zip(features.split(rows), targets[:, None].split(rows), d_features.split(rows)):
-            log_p = torch.log_softmax((x @ weight.T).float().add_(bias), dim=1)
-            nll -= log_p.gather(1, y).sum()
-            spread -= (log_p @ counts).sum()
+            logits = (x @ weight.T).float().add_(bias)
+            logits -= logits.amax(1, keepdim=True)
+            right, every = logits.gather(1, y).sum(), (logits @ counts).sum()
+            totals = logits.exp_().sum(1, keepdim=True)  # By hand, the gradient shares this one exp with the loss.
+            nll += totals.log().sum() - right
+            spread += totals.log().sum() * counts.sum() - every
             if learning:
-                d_logits = log_p.exp_().sub_(counts, alpha=each_word)
+                d_logits = torch.addcmul(-each_word * counts, logits, 1 / totals, out=logits)
                 d_bias += d_logits.scatter_add_(1, y, bias.new_full(y.shape, -right_word)).sum(0)
                 d_logits = d_logits.to(x.dtype)
                 torch.mm(d_logits, weight, out=d_x)

@@ -35,7 +35,17 @@ def orthogonalize(matrix: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """torch's own Muon always computes in bfloat16, which is many times slower than float32 on most CPUs."""
 
-    def __init__(self, matrices: list[Tensor], others: list[Tensor], lr: float, momentum: float, weight_decay: float):
+    def __init__(
+        self,
+        matrices: list[Tensor],
+        others: list[Tensor],
+        lr: float,
+        momentum: float,
+        weight_decay: float,
+        matrix_factor: float = 1.0,
+        table_decay: float = 0.0,
+    ) -> None:
+        self.matrix_factor, self.table_decay = matrix_factor, table_decay
         groups = [{"params": matrices, "muon": True}, {"params": others, "muon": False}]
         super().__init__(groups, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
 
@@ -52,13 +62,16 @@ class Muon(torch.optim.Optimizer):
             state["mean"] = torch.zeros_like(parameter)
         mean = state["mean"].lerp_(gradient, 1 - group["momentum"])
         update = orthogonalize(gradient.lerp(mean, group["momentum"]).flatten(0, -2))
-        parameter.mul_(1 - group["lr"] * group["weight_decay"])
-        parameter.add_(update.reshape(parameter.shape), alpha=-group["lr"] * ADAM_UPDATE_RMS * max(update.shape) ** 0.5)
+        rate = group["lr"] * self.matrix_factor
+        parameter.mul_(1 - rate * group["weight_decay"])
+        parameter.add_(update.reshape(parameter.shape), alpha=-rate * ADAM_UPDATE_RMS * max(update.shape) ** 0.5)
 
     def _adam(self, parameter: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
         state = self.state[parameter]
         if not state:
             state.update(steps=0, mean=torch.zeros_like(parameter), square=torch.zeros_like(parameter))
+        if self.table_decay and parameter.dim() == 2:
+            parameter.mul_(1 - group["lr"] * self.table_decay)
         steps = torch.tensor(float(state["steps"]), device=parameter.device)
         tensors: Any = [parameter], [gradient.contiguous()], [state["mean"]], [state["square"]], [], [steps]
         options: Any = {"beta1": ADAM_BETAS[0], "beta2": ADAM_BETAS[1], "lr": group["lr"], "eps": 1e-8, "fused": FUSED}

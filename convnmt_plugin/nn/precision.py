@@ -7,7 +7,7 @@ import timeit
 import torch
 from torch import Tensor
 
-LEAST_GAIN = 2.0  # in a bare product. Less is lost again to converting its inputs.
+LEAST_GAIN = 3.0  # in a bare product. A CPU that gains 2.3 there trains no faster, since inputs must be converted.
 
 
 def bf16_is_faster() -> bool:

@@ -28,6 +28,8 @@ def tag_hidden_matrices(model: nn.Module, vocabularies: Collection[int]) -> None
 class MuonConfig(FairseqDataclass):
     muon_momentum: float = field(default=0.95, metadata={"help": "momentum of the hidden matrices"})
     weight_decay: float = field(default=0.1, metadata={"help": "decoupled weight decay of the hidden matrices"})
+    matrix_lr_factor: float = field(default=1.0, metadata={"help": "the hidden matrices' rate, as a share of --lr"})
+    embedding_decay: float = field(default=0.0, metadata={"help": "decoupled weight decay of the tables of words"})
     lr: List[float] = II("optimization.lr")
 
 
@@ -44,7 +46,8 @@ class FairseqMuon(FairseqOptimizer):
                 "convnmt_muon found no hidden matrices. It needs one of convnmt's architectures "
                 "or --task convnmt_translation, and --fp16-no-flatten-grads beside --fp16 or --bf16."
             )
-        self._optimizer = Muon(matrices, others, **self.optimizer_config)
+        more = {"matrix_factor": cfg.matrix_lr_factor, "table_decay": cfg.embedding_decay}
+        self._optimizer = Muon(matrices, others, **self.optimizer_config, **more)
 
     @property
     def optimizer_config(self) -> Dict[str, Any]:

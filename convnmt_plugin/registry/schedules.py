@@ -61,6 +61,7 @@ class BudgetSchedule(FairseqLRScheduler):
         if cfg.budget_seconds > 0:
             self.seconds = _of_first_worker(self.seconds)
             self.spent = max(self.spent, self.seconds / cfg.budget_seconds)
+        self.optimizer.budget_spent = self.spent  # for the task, which sees the optimiser and not the schedule
         rising = max((num_updates + 1) / max(1, cfg.warmup_updates), self.spent / LONGEST_WARMUP)
         falling = max(0.0, 1 - self.spent) / cfg.decay_share
         self.optimizer.set_lr(cfg.lr[0] * min(1.0, rising, falling))

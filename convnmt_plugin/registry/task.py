@@ -19,6 +19,7 @@ from convnmt_plugin.nn.losses import sample_words
 from convnmt_plugin.nn.precision import bf16_is_faster
 from convnmt_plugin.registry.adapters import DecoderAdapter
 from convnmt_plugin.registry.criterion import ChunkedCrossEntropy
+from convnmt_plugin.registry.directions import backwards
 from convnmt_plugin.registry.ensembles import Penalized, Selected
 from convnmt_plugin.registry.lexicon import WIDTH, lexicon_of
 from convnmt_plugin.registry.optimizer import tag_hidden_matrices
@@ -37,6 +38,9 @@ class TaskConfig(TranslationConfig):
     sampled_words: int = field(
         default=0, metadata={"help": "train on a batch's own words and so many random ones, which stand for the rest"}
     )
+    both_ways: float = field(
+        default=0.0, metadata={"help": "first share of the budget, in which every other update translates backwards"}
+    )
     cpu_bf16: ChoiceEnum(["no", "yes", "auto"]) = field(  # type: ignore[valid-type]
         default="no", metadata={"help": "on a CPU, train with products in bfloat16; auto: if this one gains by it"}
     )
@@ -49,6 +53,12 @@ class ConvnmtTask(TranslationTask):
     def __init__(self, cfg: TaskConfig, src_dict: Any, tgt_dict: Any) -> None:
         if min(cfg.common_words, cfg.sampled_words) < 0 or not 0 <= cfg.aligned_words <= WIDTH:
             raise ConvnmtError(f"--common-words and --sampled-words must be at least 0, --aligned-words 0 to {WIDTH}.")
+        if not 0 <= cfg.both_ways < 1:
+            raise ConvnmtError(f"--both-ways must be at least 0 and below 1, not {cfg.both_ways}.")
+        if cfg.both_ways and (src_dict != tgt_dict or cfg.select_vocabulary or cfg.left_pad_target):
+            raise ConvnmtError(
+                "--both-ways needs a joined dictionary, and no --select-vocabulary or --left-pad-target."
+            )
         super().__init__(cfg, src_dict, tgt_dict)
         self._selection: Dict[torch.device, Tuple[Tensor, Tensor]] = {}
 
@@ -88,8 +98,19 @@ class ConvnmtTask(TranslationTask):
             raise ConvnmtError("--sampled-words needs --criterion convnmt_cross_entropy, which corrects for them.")
         return criterion
 
-    def train_step(self, sample: Sample, model: Any, criterion: Any, *arguments: Any, **options: Any) -> Any:
+    def _goes_backwards(self, optimizer: Any, update_num: int) -> bool:
+        if not self.cfg.both_ways:
+            return False
+        if not hasattr(optimizer, "budget_spent"):
+            raise ConvnmtError("--both-ways is a share of the budget of --lr-scheduler convnmt_budget, and needs it.")
+        return update_num % 2 == 1 and optimizer.budget_spent < self.cfg.both_ways
+
+    def train_step(
+        self, sample: Sample, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
+    ) -> Any:
         """A batch shares one selection, which holds its references. Validation always scores every word."""
+        if self._goes_backwards(optimizer, update_num):
+            sample = backwards(sample, self.tgt_dict, self.cfg.left_pad_source)
         if self.cfg.select_vocabulary or self.cfg.sampled_words:
             source = sample["net_input"]["src_tokens"]
             specials = torch.arange(self.tgt_dict.nspecial, device=source.device)
@@ -101,7 +122,7 @@ class ConvnmtTask(TranslationTask):
             sample = {**sample, "target": target, "net_input": {**sample["net_input"], **inputs}}
         if not sample["target"].is_cuda and self.trains_in_bf16:
             criterion = torch.autocast("cpu", torch.bfloat16)(criterion)
-        return super().train_step(sample, model, criterion, *arguments, **options)
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def build_generator(self, models: List[Any], args: Any, *arguments: Any, **options: Any) -> Any:
         generator = super().build_generator(models, args, *arguments, **options)

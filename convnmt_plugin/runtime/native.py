@@ -66,6 +66,8 @@ class NativeSearch:
         if sizes != (len(model.source_vocabulary), len(model.target_vocabulary)):
             raise ValueError("the vocabulary does not fit the weights")
         check_towers(tensors, model.settings)
+        if len(tensors.get("bend.up.weight", ())) != model.settings.get("readout_dim", 0):
+            raise ValueError("the weights do not hold a read-out of readout_dim")
         kernels = kernels or engine().kernels()[0]
         kernel_size = model.settings["kernel_size"]
         self._model = engine().Model(tensors, words.common.tolist(), words.aligned, kernel_size, int8, kernels)
@@ -95,7 +97,7 @@ def _regrouped(weights: Arrays) -> Arrays:
     channel = np.arange(d)
     angles = np.arange(LONGEST_SOURCE)[:, None] * 10_000.0 ** (-(channel - channel % 2) / d)
     return {
-        **{name: array for name, array in w.items() if name.startswith("cnn_")},
+        **{name: array for name, array in w.items() if name.startswith(("cnn_", "bend."))},
         "embedding": w["W.weight"] * d**0.5,
         "positions": np.sin(angles + channel % 2 * (np.pi / 2)),
         "first_state.weight": w["W_0.weight"],

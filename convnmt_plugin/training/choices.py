@@ -10,10 +10,11 @@ CORE_WORK, GPU_WORK = 4.5e9, 3e11  # a second, in the multiply-adds that `Size.w
 BF16_GAIN = 2  # of a CPU that is faster in it. That buys more epochs, and not a model that is slower to use.
 SAMPLED_WORDS = 400
 OUTPUT_WORDS = 1000  # that a CPU scores in an update: a batch's own, and the sampled ones
-WEIGHTS_FOR_A_ROUND = 300_000  # For so many of its weights, a model must see as many tokens as it has weights.
+WEIGHTS_FOR_A_ROUND = 400_000  # For so many of its weights, a model must see as many tokens as it has weights.
 WEIGHTS_FOR_A_TOKEN = 6  # of the corpus, at most
-DROPOUTS = {6: 0.0, 14: 0.1, 30: 0.2}  # up to so many epochs
+DROPOUTS = {6: 0.0, 14: 0.1, 24: 0.15, 45: 0.2}  # up to so many epochs
 MOST_DROPOUT = 0.3
+BOTH_WAYS, BOTH_WAYS_EPOCHS = 0.6, 14  # the share of a run that has more than so many epochs
 MOST_EPOCHS, FEWEST_UPDATES = 60, 600  # Beyond that, a corpus is only learned by heart.
 USUAL_EPOCHS, USUAL_MINUTES = 12, (2, 60)
 
@@ -23,16 +24,19 @@ class Size(NamedTuple):
     hidden_dim: int
     cnn_a_layers: int
     cnn_c_layers: int
+    readout_dim: int
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Size":
-        return cls(*(settings[name] for name in cls._fields))
+        return cls(*(settings.get(name, 0) for name in cls._fields))
 
     @property
     def weights(self) -> int:
         """Outside the embeddings."""
         d, n = self.embed_dim, self.hidden_dim
-        return (3 * (self.cnn_a_layers + self.cnn_c_layers) + 3) * d * d + 9 * d * n + 3 * n * n
+        return (
+            (3 * (self.cnn_a_layers + self.cnn_c_layers) + 3) * d * d + 9 * d * n + 3 * n * n + 2 * d * self.readout_dim
+        )
 
     @property
     def work(self) -> int:
@@ -41,12 +45,12 @@ class Size(NamedTuple):
 
 
 SIZES = [
-    Size(128, 128, 3, 1),
-    Size(160, 160, 3, 2),
-    Size(192, 256, 3, 2),
-    Size(256, 384, 4, 3),
-    Size(384, 512, 5, 3),
-    Size(512, 768, 6, 3),
+    Size(128, 128, 2, 1, 256),
+    Size(160, 160, 2, 2, 320),
+    Size(192, 256, 3, 2, 384),
+    Size(256, 384, 4, 3, 512),
+    Size(384, 512, 5, 3, 768),
+    Size(512, 768, 6, 3, 1024),
 ]
 
 
@@ -82,6 +86,7 @@ class Choices(NamedTuple):
     batch: int  # tokens, on each worker
     updates: int  # at most
     epochs: float  # expected
+    both_ways: float
 
 
 def choose(corpus_tokens: int, seconds: float, machine: Machine, size: Size | None = None) -> Choices:
@@ -98,7 +103,7 @@ def choose(corpus_tokens: int, seconds: float, machine: Machine, size: Size | No
     dropout = next((dropout for most, dropout in DROPOUTS.items() if epochs <= most), MOST_DROPOUT)
     batch = 4000 if machine.gpus and tokens > 1e7 else min(6000, max(1000, int(round(tokens**0.5, -2))))
     updates = max(FEWEST_UPDATES, MOST_EPOCHS * corpus_tokens // (batch * max(1, machine.gpus)))
-    return Choices(size, dropout, batch, updates, epochs)
+    return Choices(size, dropout, batch, updates, epochs, BOTH_WAYS if epochs > BOTH_WAYS_EPOCHS else 0.0)
 
 
 def usual_minutes(corpus_tokens: int, machine: Machine) -> int:

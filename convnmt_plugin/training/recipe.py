@@ -7,9 +7,11 @@ from typing import Any
 from convnmt_plugin.nn.config import PRESETS, flag_of
 from convnmt_plugin.runtime.folder import FAST, SavedModel
 from convnmt_plugin.training.choices import OUTPUT_WORDS, SAMPLED_WORDS, Machine, Size, choose
+from convnmt_plugin.training.driver import TrainOptions
 from convnmt_plugin.training.prepare import Prepared
 
 FIRST_CHECKPOINT = "first_checkpoint.pt"
+MUON = {"matrix_lr_factor": 0.5, "weight_decay": 0.3, "embedding_decay": 0.3}
 log = logging.getLogger(__name__)
 
 
@@ -30,12 +32,17 @@ def command_of(settings: dict[str, Any], seconds: float, machine: Machine) -> li
 
 
 def translation_settings(
-    data: Prepared, architecture: str, seconds: float, machine: Machine, parent: SavedModel | None
+    data: Prepared,
+    architecture: str,
+    seconds: float,
+    machine: Machine,
+    parent: SavedModel | None,
+    options: TrainOptions,
 ) -> dict[str, Any]:
     model = dict(parent.settings) if parent else asdict(PRESETS[architecture])
     is_free = architecture == FAST and not parent
     chosen = choose(data.target_tokens, seconds, machine, None if is_free else Size.of(model))
-    batch, rate = max(chosen.batch, data.longest), 4e-3 if architecture in (FAST, "conv_encoder_gru") else 1e-3
+    batch, rate = max(chosen.batch, data.longest), {FAST: 6e-3, "conv_encoder_gru": 4e-3}.get(architecture, 1e-3)
     settings: dict[str, Any] = {
         "source_lang": data.languages[0],
         "target_lang": data.languages[1],
@@ -45,11 +52,20 @@ def translation_settings(
     if architecture == FAST:
         settings |= {**chosen.size._asdict(), "dropout": max(chosen.dropout, 0.1 if parent else 0)}
         rate = round(rate * min(1, 160 / chosen.size.embed_dim) ** 0.5, 4)
+        # A flag of one optimiser, task or search is an error with another.
+        asked = {flag.partition("=")[0] for flag in options.fairseq_flags}
+        settings |= {} if "--optimizer" in asked else MUON
+        if chosen.both_ways and not (parent or options.teacher or asked & {"--task", "--select-vocabulary"}):
+            settings |= {"task": "convnmt_translation", "both_ways": chosen.both_ways}
         log.info(
             "Chosen for %s target subwords and about %.3g epochs: a vocabulary of %s, width %d, state %d, %d and %d "
-            "layers, dropout %g, batches of %s. Flags after -- override these.",
+            "layers, a read-out of %d, dropout %g, batches of %s, %s. Flags after -- override these.",
             *(f"{data.target_tokens:,}", chosen.epochs, f"{data.vocabulary:,}", *chosen.size),
-            *(settings["dropout"], f"{batch:,}"),
+            *(
+                settings["dropout"],
+                f"{batch:,}",
+                "both directions at first" if "both_ways" in settings else "one direction",
+            ),
         )
     if not machine.gpus:
         settings |= {"task": "convnmt_translation", "cpu_bf16": "auto" if architecture == FAST else "no"}

@@ -47,7 +47,8 @@ def train(
         minutes = options.minutes or _usual_minutes(prepared, machine, began)
         scored = prepared.account.valid_pairs * (2 if parent else 1) + prepared.account.test_pairs
         seconds = driver.seconds_left(minutes, began, scored / SENTENCES_A_SECOND[architecture == FAST])
-        return command_of(translation_settings(prepared, architecture, seconds, machine, parent), seconds, machine)
+        chosen = translation_settings(prepared, architecture, seconds, machine, parent, options)
+        return command_of(chosen, seconds, machine)
 
     settings = fingerprint(data, options.parent, options.teacher) | {"task": "translate", "arch": architecture}
     return driver.run(settings, options, folder, started, watch, plan, lambda: _finish(folder, options, parent))

@@ -10,7 +10,7 @@ from convnmt_plugin.runtime.folder import load_model
 from convnmt_plugin.text.lines import read_lines
 
 HELD_OUT = 2000
-STUDENT = ["--embed-dim", "128", "--hidden-dim", "128", "--cnn-a-layers", "2", "--cnn-c-layers", "1", "--dropout", "0"]
+STUDENT = "--embed-dim 128 --hidden-dim 128 --readout-dim 256 --cnn-a-layers 2 --cnn-c-layers 1 --dropout 0".split()
 
 
 @dataclass(frozen=True)

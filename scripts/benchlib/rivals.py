@@ -23,7 +23,10 @@ RIVALS = {
 }
 DROPOUT = 0.1  # at most: the rivals see far fewer epochs than our model does
 ADAM = "--optimizer adam --adam-betas (0.9,0.98) --max-tokens 1500 --warmup-updates 200 --decay-share 0.875"
-MUON = "--optimizer convnmt_muon --max-tokens 2000 --lr 4e-3"
+MUON = (
+    "--optimizer convnmt_muon --max-tokens 2000 --lr 6e-3 --matrix-lr-factor 0.5 --weight-decay 0.3 "
+    "--embedding-decay 0.3"
+)
 SHARED = (
     "--task convnmt_translation --cpu-bf16 auto "
     "--criterion label_smoothed_cross_entropy --label-smoothing 0.1 --clip-norm 1 --lr-scheduler convnmt_budget "

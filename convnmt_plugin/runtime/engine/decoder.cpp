@@ -33,15 +33,13 @@ void Decoder::start(const std::vector<int>& source, const Memory& memory) {
   memory_ = memory;
   if (!all_words_) select_words(source);
   const Index d = model_.width;
-  float *mean = room(context_, d), *h = room(h_, model_.hidden);
+  float *mean = room(context_, d), *h = room(h_, model_.first_state.stride());
   const float share = 1 / float(memory.length);
   std::fill_n(mean, d, 0.f);
   for (Index j = 0; j < memory.length; ++j)
     for (Index c = 0; c < d; ++c) mean[c] += memory.values[j * d + c] * share;
-  float *sum = room(next_h_, model_.first_state.stride()), *zeros = room(squashed_, model_.hidden);
-  model_.first_state.apply(model_.kernels, mean, 1, scratch_, sum);
-  std::fill_n(zeros, model_.hidden, 0.f);
-  model_.kernels.tanh_of_sum(sum, zeros, zeros, model_.hidden, h);
+  model_.first_state.apply(model_.kernels, mean, 1, scratch_, h);
+  model_.kernels.squash(h, model_.hidden);
   model_.from_state.apply(model_.kernels, h, 1, scratch_, room(of_state_, model_.from_state.stride()));
 }
 
@@ -68,12 +66,13 @@ float* Decoder::step(const std::vector<Extension>& beam) {
   h_.swap(next_h_);
   model_.from_state.apply(kernels, h, rows, scratch_, of_state);
 
-  float *squashed = room(squashed_, d), *features = room(features_, rows * d);
+  float *read = room(read_, rows * d), *features = room(features_, rows * d);
   for (Index r = 0; r < rows; ++r) {
-    const float* from_h = of_state + r * wide + d + gates;
-    kernels.tanh_of_sum(from_h, of_context + r * narrow + gates, of_word(r) + d + gates, d, squashed);
-    kernels.layer_norm(squashed, model_.read_out.gain.data(), model_.read_out.bias.data(), d, features + r * d);
+    std::copy_n(of_state + r * wide + d + gates, d, read + r * d);
+    kernels.add_to(of_context + r * narrow + gates, d, read + r * d);
+    kernels.add_to(of_word(r) + d + gates, d, read + r * d);
   }
+  model_.read_out.run(kernels, read, rows, read_out_scratch_, features);
   float* logits = room(logits_, rows * stride());
   output().apply(kernels, features, rows, scratch_, logits);
   return logits;

@@ -37,10 +37,11 @@ class Decoder {
   const bool all_words_;
   Memory memory_{};
   Scratch scratch_;
+  ReadOutScratch read_out_scratch_;
   Matrix selected_;
   std::vector<int> words_;
   std::vector<char> chosen_;
-  Buffer<float> h_, next_h_, of_state_, of_context_, context_, weights_, squashed_, features_, logits_;
+  Buffer<float> h_, next_h_, of_state_, of_context_, context_, weights_, read_, features_, logits_;
 };
 
 }  // namespace convnmt

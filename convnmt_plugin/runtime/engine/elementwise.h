@@ -83,8 +83,12 @@ void add_gelu(const float* __restrict x, Index n, float* __restrict sum) {
   for (Index i = 0; i < n; ++i) sum[i] += gelu(x[i]);
 }
 
-void tanh_of_sum(const float* a, const float* b, const float* c, Index n, float* __restrict y) {
-  for (Index i = 0; i < n; ++i) y[i] = hyperbolic(a[i] + b[i] + c[i]);
+void add_to(const float* __restrict x, Index n, float* __restrict sum) {
+  for (Index i = 0; i < n; ++i) sum[i] += x[i];
+}
+
+void squash(float* x, Index n) {
+  for (Index i = 0; i < n; ++i) x[i] = hyperbolic(x[i]);
 }
 
 // Three short loops, not one long one: the CPU then overlaps many rounds of each.
@@ -181,5 +185,6 @@ inline void store(const Product& p, Index block, Index row, const int32_t* sums)
 template <template <int> class Tile, template <int> class Wide = Tile, int Blocks = 1>
 constexpr Kernels kernels_with(const char* name) {
   constexpr auto product = tiled<Tile, Wide, Blocks>;
-  return {name, product, dot, quantize, layer_norm, add_gelu, tanh_of_sum, gru, attend, maximum, log_sum_exp, at_least};
+  return {name,   product, dot,    quantize, layer_norm,  add_gelu, add_to,
+          squash, gru,     attend, maximum,  log_sum_exp, at_least};
 }

@@ -55,7 +55,8 @@ struct Kernels {
   float (*quantize)(const float* x, Index n, uint8_t* q);
   void (*layer_norm)(const float* x, const float* gain, const float* bias, Index n, float* y);
   void (*add_gelu)(const float* x, Index n, float* sum);
-  void (*tanh_of_sum)(const float* a, const float* b, const float* c, Index n, float* y);
+  void (*add_to)(const float* x, Index n, float* sum);
+  void (*squash)(float* x, Index n);  // by tanh
   // The gates r, z, n of PyTorch's GRU, whose input side is `word` + `context`.
   void (*gru)(const float* word, const float* context, const float* state, const float* h, Index n, float* next);
   // The query is a + b. `weights` is scratch of round_up(length, kBlock).

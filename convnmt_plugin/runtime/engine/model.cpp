@@ -41,7 +41,7 @@ Model::Model(const Tensors& tensors, Shortlist list, Index kernel_size, bool int
   from_context = Matrix(read.weights("from_context", width + 3 * hidden, width));
   from_word = word_table(Matrix(read.weights("from_word", 2 * width + 3 * hidden, width)),
                          read.values("output.weight", {target_words, width}), target_words, width, kernels);
-  read_out = read.norm("read_out", width);
+  read_out = ReadOut(read, width);
   output = read.weights("output", target_words, width);
   if (shortlist.common.empty()) whole_output = Matrix(output);
 }

@@ -1,6 +1,7 @@
 // The weights of conv_encoder_gru_fast (nn/fast.py), as runtime/native.py groups them. Never changed once built.
 #pragma once
 
+#include "read_out.h"
 #include "tower.h"
 
 namespace convnmt {
@@ -32,7 +33,7 @@ struct Model {
   Matrix from_state;        // h to [query; gates; read-out]
   Matrix from_context;      // c to [gates; read-out]
   Buffer<float> from_word;  // for each word, g to [query; gates; read-out]
-  Norm read_out;
+  ReadOut read_out;
   Weights output;
   Matrix whole_output;  // only without a shortlist
 };

@@ -8,6 +8,7 @@ namespace convnmt {
 namespace {
 
 constexpr Index kMostInputs = 1 << 16;  // Sums of more int8 products could overflow.
+constexpr float kHuge = 1e8f;           // Rounding an activation would hide the NaN that larger weights lead to.
 
 const Tensor& find(const Tensors& tensors, const std::string& name) {
   require(tensors.count(name), name + " is missing");
@@ -32,8 +33,8 @@ const float* Reader::values(const std::string& name, const std::vector<Index>& s
   const Tensor& tensor = find(tensors, name);
   require(tensor.shape == shape, name + " has the wrong shape");
   const Index count = shape[0] * (shape.size() > 1 ? shape[1] : 1);
-  require(std::all_of(tensor.data, tensor.data + count, [](float x) { return std::isfinite(x); }),
-          name + " is not finite");
+  require(std::all_of(tensor.data, tensor.data + count, [](float x) { return std::fabs(x) < kHuge; }),
+          name + " is huge or not finite");
   return tensor.data;
 }
 
