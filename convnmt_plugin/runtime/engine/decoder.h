@@ -1,4 +1,4 @@
-// The attention GRU, one step at a time for all of a sentence's beams.
+// The attention GRU, one step at a time for all beams of a few sentences, which share each pass over the weights.
 #pragma once
 
 #include "model.h"
@@ -11,16 +11,16 @@ struct Extension {
   float score;
 };
 
-class Decoder {
+// What the decoder keeps of one sentence. A lane takes one sentence after another.
+class Lane {
  public:
   // With `all_words`, the model's shortlist is not used.
-  Decoder(const Model& model, bool all_words);
+  Lane(const Model& model, bool all_words);
 
-  // Leaves one row, to be extended by kEnd.
-  void start(const std::vector<int>& source, const Memory& memory);
+  std::vector<Extension> beam;  // what the next step extends
 
-  // Logits [beam][stride()] over words(), which the caller may change.
-  float* step(const std::vector<Extension>& beam);
+  // Of the last step: [beam][stride()] over words(). The caller may change them.
+  float* logits() { return logits_.data(); }
 
   // The special words come first, each at its own id.
   const std::vector<int>& words() const { return words_; }
@@ -30,18 +30,35 @@ class Decoder {
   const float* attention() const { return weights_.data(); }
 
  private:
+  friend class Decoder;
   const Matrix& output() const { return model_.shortlist.common.empty() ? model_.whole_output : selected_; }
   void select_words(const std::vector<int>& source);
 
   const Model& model_;
   const bool all_words_;
   Memory memory_{};
-  Scratch scratch_;
-  ReadOutScratch read_out_scratch_;
   Matrix selected_;
   std::vector<int> words_;
   std::vector<char> chosen_;
-  Buffer<float> h_, next_h_, of_state_, of_context_, context_, weights_, read_, features_, logits_;
+  Buffer<float> first_h_, first_of_state_, weights_, logits_;
+  const float *h_ = nullptr, *of_state_ = nullptr;  // its rows: in the two buffers above, and then in the decoder's
+};
+
+class Decoder {
+ public:
+  explicit Decoder(const Model& model) : model_(model) {}
+
+  // Leaves a beam of one empty prefix.
+  void start(Lane& lane, const std::vector<int>& source, const Memory& memory);
+
+  // A lane that misses a step must be started anew.
+  void step(const std::vector<Lane*>& lanes);
+
+ private:
+  const Model& model_;
+  Scratch scratch_;
+  ReadOutScratch read_out_scratch_;
+  Buffer<float> h_, next_h_, of_state_, of_context_, context_, read_, features_;
 };
 
 }  // namespace convnmt

@@ -1,20 +1,10 @@
-// Beam search. Without pruning it follows fairseq's rules, and finds the same translations.
+// Beam search over many sentences. A few go side by side, and none affects another's result.
 #pragma once
 
-#include "decoder.h"
+#include "beam.h"
 #include "encoder.h"
 
 namespace convnmt {
-
-// A translation without its kEnd, and its mean log-probability with it.
-using Hypothesis = std::pair<std::vector<int>, float>;
-
-struct SearchOptions {
-  Index beam;
-  float prune;               // Drop a prefix whose log-probability is so far behind the best.
-  Index length_a, length_b;  // At most a * source tokens + b words.
-  bool scored = false;       // Greedy search needs no softmax, unless its score is wanted.
-};
 
 // One thread's search. Throws std::invalid_argument on options or tokens that do not fit the model.
 class Search {
@@ -28,26 +18,21 @@ class Search {
   std::vector<Hypothesis> alternatives(const std::vector<int>& source);
 
  private:
-  static constexpr size_t kTogether = 8;
+  static constexpr size_t kTogether = 8;                 // encoded in one go
+  static constexpr size_t kGreedyLanes = 5, kLanes = 2;  // They fill the kernels' tiles of five rows.
 
-  struct Finished {
-    float mean;  // log-probability for each word
-    Index step, row;
+  struct Slot {
+    Beam beam;
+    Encoded encoded;
+    size_t sentence;
   };
 
-  void search(const std::vector<int>& source, const Memory& memory);
-  void rank(float* logits, Index step, Index last_step);
-  void advance(Index step);
-  std::vector<int> words_of(const Finished& finished) const;
+  void start(Slot& slot, const Sentences& sources, size_t sentence);
 
-  const Model& model_;
-  const SearchOptions options_;
   Encoder encoder_;
-  Encoded encoded_[kTogether];
+  Encoded waiting_[kTogether];
   Decoder decoder_;
-  Buffer<int> places_;
-  std::vector<Extension> beam_, candidates_, history_;  // history_ is [step][beam]
-  std::vector<Finished> finished_;                      // best first
+  std::vector<Slot> slots_;
 };
 
 }  // namespace convnmt
