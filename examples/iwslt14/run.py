@@ -30,7 +30,8 @@ RECIPE = Recipe(
     paper_flags="--arch conv_encoder_gru_iwslt_de_en",
     vocabulary_flags="--thresholdsrc 3 --thresholdtgt 3",
     batch_sentences=32,
-    modern_flags="--embed-dim 384 --hidden-dim 512 --cnn-a-layers 6 --dropout 0.3 --lr 3e-3 --max-update 25000",
+    modern_flags="--embed-dim 384 --hidden-dim 512 --cnn-a-layers 6 --readout-dim 768 --dropout 0.3 "
+    "--lr 3e-3 --max-update 25000",
     merges=10_000,
     batch_tokens=8192,
     lowercase=True,

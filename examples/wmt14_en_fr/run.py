@@ -31,7 +31,8 @@ RECIPE = Recipe(
     paper_flags="--arch conv_encoder_gru_wmt_en_fr --select-vocabulary",
     vocabulary_flags="--nwordssrc 200000 --nwordstgt 30000",
     batch_sentences=64,
-    modern_flags="--embed-dim 512 --hidden-dim 1024 --cnn-a-layers 8 --cnn-c-layers 4 --lr 1e-3 --max-update 150000",
+    modern_flags="--embed-dim 512 --hidden-dim 1024 --cnn-a-layers 8 --cnn-c-layers 4 --readout-dim 1024 "
+    "--lr 1e-3 --max-update 150000",
     longest=150,
 )
 

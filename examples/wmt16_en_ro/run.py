@@ -38,7 +38,8 @@ RECIPE = Recipe(
     paper_flags="--arch conv_encoder_gru_wmt_en_ro --select-vocabulary",
     vocabulary_flags="--nwordssrc 200000 --nwordstgt 80000",
     batch_sentences=64,
-    modern_flags="--embed-dim 512 --hidden-dim 1024 --cnn-a-layers 8 --cnn-c-layers 4 --lr 1e-3 --max-update 40000",
+    modern_flags="--embed-dim 512 --hidden-dim 1024 --cnn-a-layers 8 --cnn-c-layers 4 --readout-dim 1024 "
+    "--lr 1e-3 --max-update 40000",
 )
 
 if __name__ == "__main__":
