@@ -14,7 +14,7 @@ from helpers import TINY_BASE, TINY_FAST, command, convnmt, environment, lines_o
 from convnmt_plugin import ConvnmtError, Translator
 from convnmt_plugin.runtime.folder import load_model
 from convnmt_plugin.training import run_folder
-from convnmt_plugin.training.progress import read_notes
+from convnmt_plugin.training.progress import add_note, read_notes, recent_note
 
 QUICK = [*TINY_FAST, "--lr", "1e-2", "--warmup-updates", 10, "--max-tokens", 300]
 
@@ -139,3 +139,15 @@ def test_text_without_spaces_comes_back_without_and_stays_text_in_the_report(tmp
     assert not page.xpath("//script | //b | //link")
     assert [link[:5] for _, _, link, _ in page.iterlinks()] == ["data:"]
     assert len(page.xpath("//h2")) == 7
+
+
+def test_the_progress_bar_follows_the_trend_and_not_the_last_batch(tmp_path):
+    assert recent_note(tmp_path) is None
+    for update in range(1, 201):
+        loss = (9 if update <= 100 else 3) + update % 2 * 2
+        clock = {"seconds": update, "spent": update / 400, "updates": update}
+        add_note(tmp_path, {**clock, "loss": loss, "tokens_per_second": 1000 * loss})
+    add_note(tmp_path, {**clock, "valid_loss": 7})
+    shown = recent_note(tmp_path)
+    assert shown["spent"] == 0.5
+    assert (shown["loss"], shown["tokens_per_second"]) == pytest.approx((4, 4000), rel=0.02)

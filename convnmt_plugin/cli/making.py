@@ -127,15 +127,13 @@ def _train(args: argparse.Namespace) -> None:
     from convnmt_plugin.runtime.folder import BUNDLED, ENCODER, TRANSLATOR
     from convnmt_plugin.training.driver import TrainOptions
     from convnmt_plugin.training.embedding.train import train_encoder
-    from convnmt_plugin.training.progress import read_notes
+    from convnmt_plugin.training.progress import recent_note
     from convnmt_plugin.training.train import train
 
     def watch() -> None:
-        notes = [note for note in read_notes(args.out, last_bytes=1000) if "loss" in note and note["spent"]]
-        if notes:
-            note = notes[-1]
+        if note := recent_note(args.out):
             left = divmod(max(0, round(note["seconds"] / note["spent"] - note["seconds"])), 60)
-            speed = f"{note['tokens_per_second']:,} tokens/s"
+            speed = f"{note['tokens_per_second']:,.0f} tokens/s"
             bar.show(note["spent"], f"{left[0]}:{left[1]:02} left  loss {note['loss']:.2f}  {speed}")
 
     if args.parent == Path("bundled") and not args.parent.exists():

@@ -3,9 +3,11 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 PROGRESS = "progress.jsonl"
+RECENT_BYTES = 3000  # about 30 notes
 
 Note = dict[str, Any]
 """seconds, spent (the share of the budget), updates, and loss with tokens_per_second, or valid_loss. Losses are bits
@@ -31,3 +33,11 @@ def read_notes(folder: Path, last_bytes: int | None = None) -> list[Note]:
                     notes.pop()
                 notes.append(note)
     return notes
+
+
+def recent_note(folder: Path) -> Note | None:
+    """The last one, with recent means: a batch holds sentences of one length, so its loss and speed swing widely."""
+    notes = [note for note in read_notes(folder, RECENT_BYTES) if "loss" in note and note["spent"]]
+    if not notes:
+        return None
+    return notes[-1] | {name: mean(note[name] for note in notes) for name in ("loss", "tokens_per_second")}
