@@ -45,18 +45,21 @@ inline Lanes step(Lanes sum, Lanes x) { return vdotq_s32(sum, int8x16_t(x), int8
 #define OPAQUE(x) asm volatile("" : "+w"(x))
 #endif
 
+// The sums are arguments, as the compiler keeps an array of them in memory, and then its stores set the pace.
+template <class... Sums>
+void spin(int steps, Lanes x, Sums... sums) {
+  const auto advance = [](Lanes sum, Lanes& by) {
+    OPAQUE(by);
+    sum = step(sum, by);
+    OPAQUE(sum);
+    return sum;
+  };
+  for (int i = 0; i < steps; ++i) ((sums = advance(sums, x)), ...);
+}
+
 int main() {
-  const double peak = billions(10'000.0 * 10 * sizeof(Lanes), [] {
-    Lanes x = {}, sums[10] = {};
-    for (int i = 0; i < 10'000; ++i) {
-#pragma GCC unroll 10
-      for (Lanes& sum : sums) {
-        OPAQUE(x);
-        sum = step(sum, x);
-        OPAQUE(sum);
-      }
-    }
-  });
+  const Lanes z = {};
+  const double peak = billions(10'000.0 * 10 * sizeof(Lanes), [=] { spin(10'000, z, z, z, z, z, z, z, z, z, z, z); });
   std::printf("%.1f\n", peak);
   const Index shapes[][3] = {{15, 480, 160}, {5, 160, 800}, {1, 160, 800}};  // rows, inputs, outputs
   for (const auto& shape : shapes) {
