@@ -14,15 +14,11 @@ using namespace convnmt;
 
 template <class Job>
 double billions(double each, Job job) {
-  double best = 0;
-  for (int round = 0; round < 20; ++round) {
-    const int repeats = int(1e9 / each) + 1;
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < repeats; ++i) job();
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    best = std::max(best, each * repeats / seconds.count() / 1e9);
-  }
-  return best;
+  const int repeats = int(1e9 / each) + 1;
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < repeats; ++i) job();
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  return each * repeats / seconds.count() / 1e9;
 }
 
 // The multiplying instruction of the fastest kernel that -march=native allows, with nothing to load and nothing to wait
@@ -57,18 +53,30 @@ void spin(int steps, Lanes x, Sums... sums) {
   for (int i = 0; i < steps; ++i) ((sums = advance(sums, x)), ...);
 }
 
-int main() {
+double peak_speed() {
   const Lanes z = {};
-  const double peak = billions(10'000.0 * 10 * sizeof(Lanes), [=] { spin(10'000, z, z, z, z, z, z, z, z, z, z, z); });
-  std::printf("%.1f\n", peak);
-  const Index shapes[][3] = {{15, 480, 160}, {5, 160, 800}, {1, 160, 800}};  // rows, inputs, outputs
-  for (const auto& shape : shapes) {
-    const Index rows = shape[0], inputs = shape[1], outputs = shape[2];
-    std::vector<float> w(outputs * inputs, 0.5f), x(rows * inputs, 0.25f), y(rows * outputs);
-    const Matrix matrix(Weights(w.data(), w.data(), outputs, inputs, true));
-    const Kernels& kernels = *available_kernels()[0];
-    Scratch scratch;
-    const auto product = [&] { matrix.apply(kernels, x.data(), rows, scratch, y.data()); };
-    std::printf("%tdx%tdx%td %.1f\n", rows, inputs, outputs, billions(double(rows * inputs * outputs), product));
+  return billions(10'000.0 * 10 * sizeof(Lanes), [=] { spin(10'000, z, z, z, z, z, z, z, z, z, z, z); });
+}
+
+double product_speed(Index rows, Index inputs, Index outputs) {
+  std::vector<float> w(outputs * inputs, 0.5f), x(rows * inputs, 0.25f), y(rows * outputs);
+  const Matrix matrix(Weights(w.data(), w.data(), outputs, inputs, true));
+  const Kernels& kernels = *available_kernels()[0];
+  Scratch scratch;
+  return billions(double(rows * inputs * outputs), [&] { matrix.apply(kernels, x.data(), rows, scratch, y.data()); });
+}
+
+// All take turns, and the best of each counts, so that a slow second of the machine cannot hit only one of them.
+int main() {
+  struct {
+    Index rows, inputs, outputs;
+    double best;
+  } products[] = {{15, 480, 160, 0}, {5, 160, 800, 0}, {1, 160, 800, 0}};
+  double peak = 0;
+  for (int turn = 0; turn < 200; ++turn) {
+    peak = std::max(peak, peak_speed());
+    for (auto& p : products) p.best = std::max(p.best, product_speed(p.rows, p.inputs, p.outputs));
   }
+  std::printf("%.1f\n", peak);
+  for (const auto& p : products) std::printf("%tdx%tdx%td %.1f\n", p.rows, p.inputs, p.outputs, p.best);
 }
