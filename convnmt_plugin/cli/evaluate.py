@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from convnmt_plugin.cli.corpus_options import add_pairs, pairs_of
-from convnmt_plugin.cli.options import add_beam, reading_of, translator_of
+from convnmt_plugin.cli.options import add_beam, model_path, names_model, reading_of, translator_of
 from convnmt_plugin.corpus.pairs import BLANK_ROW, Pair, tidy
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.lines import read_lines
@@ -22,7 +22,7 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--translations", type=Path, metavar="FILE", help="score these. Then the references suffice")
     parser.add_argument(
         "--against",
-        type=Path,
+        type=model_path,
         action="append",
         default=[],
         metavar="SYSTEM",
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     from convnmt_plugin.reports.scores import compare, score_translations
 
     model = None if args.translations and not args.model else translator_of(args)
-    rivals = {path: translator_of(args, path=path) for path in args.against if path.is_dir()}
+    rivals = {path: translator_of(args, path=path) for path in args.against if names_model(path)}
     models = [each for each in (model, *rivals.values()) if each]
     languages = models[0].languages if models else ("source", "target")
     needs_sources = bool(rivals) or not args.translations
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     warn_of_flaws(entries)
     sources = [pair.source for pair in usable]
     references = [pair.target for pair in usable]
-    files = [path for path in (args.translations, *args.against) if path and not path.is_dir()]
+    files = [path for path in (args.translations, *args.against) if path and path not in rivals and not path.is_dir()]
     ready = {path: _translations(path, entries, args.encoding) for path in files}
 
     def scored(path: Path | None, translator: Any) -> Any:

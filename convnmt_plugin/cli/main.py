@@ -17,6 +17,7 @@ from convnmt_plugin.cli import (
     embed,
     evaluate,
     export,
+    models,
     prepare,
     runs,
     score,
@@ -37,6 +38,7 @@ if sys.platform != "win32":
 COMMANDS = [
     translate,
     serve,
+    models,
     train,
     prepare,
     export,

@@ -40,6 +40,23 @@ def plain_text(text: str) -> str:
         raise argparse.ArgumentTypeError("this is neither UTF-8 nor in the encoding of the locale") from None
 
 
+def model_path(text: str) -> Path:
+    """Accept a model's path or a bundled model's name. A path such as ./fr-en stays a path."""
+    path = Path(text)
+    if str(path) == text:
+        return path
+    from convnmt_plugin.store.bundled_models import find_model
+
+    return find_model(text)
+
+
+def names_model(path: Path) -> bool:
+    """Tell whether an argument names a model, for `translator_of`, and not a file of text."""
+    from convnmt_plugin.store.bundled_models import is_bundled_name
+
+    return path.is_dir() or (is_bundled_name(str(path)) and not path.exists())
+
+
 def _columns(text: str) -> tuple[str, str]:
     names = [name.strip() for name in plain_text(text).split(",")]
     if len(names) != 2 or names[0] == names[1] or not all(name.strip("0") for name in names):
@@ -61,7 +78,7 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
 
 def add_translator(parser: argparse.ArgumentParser) -> None:
     """Add the options that `translator_of` reads."""
-    parser.add_argument("--model", type=Path, help="a model folder (default: the bundled one, French to English)")
+    parser.add_argument("--model", type=model_path, help="a model folder, or a bundled model's name (default: fr-en)")
     add_threads(parser)
     parser.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
     parser.add_argument("--exact", action="store_true", help="no int8, shortlist or pruning; many times slower")
@@ -77,7 +94,7 @@ def translator_of(args: argparse.Namespace, **more: Any) -> Any:
 
 def add_encoder(parser: argparse.ArgumentParser) -> None:
     """Add the options that `encoder_of` reads."""
-    parser.add_argument("--model", type=Path, help="a sentence encoder's folder (default: the bundled English one)")
+    parser.add_argument("--model", type=model_path, help="a folder, or a bundled model's name (default: similarity-en)")
     add_threads(parser)
 
 

@@ -4,10 +4,9 @@ import argparse
 import logging
 import os
 import re
-from pathlib import Path
 from typing import Any
 
-from convnmt_plugin.cli.options import add_beam, add_threads
+from convnmt_plugin.cli.options import add_beam, add_threads, model_path
 from convnmt_plugin.system.cores import usable_cores
 from convnmt_plugin.system.errors import ConvnmtError
 
@@ -21,7 +20,7 @@ def add_command(commands: Any) -> None:
     parser = commands.add_parser("serve", help="serve translations, sentence vectors and a page over HTTP")
     parser.add_argument(
         "--model",
-        type=Path,
+        type=model_path,
         action="append",
         default=[],
         help="a model folder of either kind, or a bundled model's name; repeat it for several (default: all bundled)",

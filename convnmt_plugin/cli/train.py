@@ -5,10 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from convnmt_plugin.cli.corpus_options import add_data, data_options_of
-from convnmt_plugin.cli.options import (
-    add_threads,
-    at_least,
-)
+from convnmt_plugin.cli.options import add_threads, at_least, model_path
 from convnmt_plugin.cli.progress import ProgressBar
 from convnmt_plugin.system.errors import ConvnmtError
 
@@ -27,8 +24,10 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--task", choices=["translate", "embed"], default="translate", help="default: translate")
     parser.add_argument("--minutes", type=at_least(0.01, float), help="the whole budget (default: by the corpus)")
     parser.add_argument("--arch", help="default: conv_encoder_gru_fast, or conv_sentence_encoder")
-    parser.add_argument("--from", dest="parent", type=Path, metavar="MODEL", help="fine-tune this folder, or: bundled")
-    parser.add_argument("--teacher", type=Path, metavar="MODEL", help=TEACHER)
+    parser.add_argument(
+        "--from", dest="parent", type=model_path, metavar="MODEL", help="fine-tune this folder or bundled model"
+    )
+    parser.add_argument("--teacher", type=model_path, metavar="MODEL", help=TEACHER)
     add_threads(parser)
     parser.add_argument("--device", choices=["cpu", "cuda"], help="default: all GPUs that work, or else the CPU")
     parser.add_argument("--float32", action="store_true", help="use no half precision, even where it is faster")
@@ -45,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
     elif not (args.src and args.tgt):
         also = ", or --teacher for single sentences" if args.task == "embed" else ""
         raise ConvnmtError(f"Name the two sides of the pairs with --src and --tgt{also}.")
-    from convnmt_plugin.store.model_folder import BUNDLED, ENCODER, TRANSLATOR
+    from convnmt_plugin.store.bundled_models import find_model
+    from convnmt_plugin.store.model_folder import ENCODER, TRANSLATOR
     from convnmt_plugin.training.encoder import train_encoder
     from convnmt_plugin.training.progress import recent_note
     from convnmt_plugin.training.run import TrainOptions
@@ -57,13 +57,12 @@ def run(args: argparse.Namespace) -> None:
             speed = f"{note['tokens_per_second']:,.0f} tokens/s"
             bar.show(note["spent"], f"{left[0]}:{left[1]:02} left  loss {note['loss']:.2f}  {speed}")
 
-    if args.parent == Path("bundled") and not args.parent.exists():
-        args.parent = BUNDLED[ENCODER if args.task == "embed" else TRANSLATOR]
+    kind = ENCODER if args.task == "embed" else TRANSLATOR
     options = TrainOptions(
         minutes=args.minutes,
         architecture=args.arch,
-        parent=args.parent,
-        teacher=args.teacher,
+        parent=args.parent and find_model(args.parent, kind),
+        teacher=args.teacher and find_model(args.teacher, kind),
         threads=args.threads,
         device=args.device,
         float32=args.float32,

@@ -10,8 +10,9 @@ import numpy as np
 
 from convnmt_plugin.runtime import native
 from convnmt_plugin.runtime.threads import check_threads, in_shares, texts_of
+from convnmt_plugin.store.bundled_models import bundled_name, find_model, load_bundled
 from convnmt_plugin.store.encoder_folder import SavedEncoder, load_encoder
-from convnmt_plugin.store.model_folder import BUNDLED, ENCODER, damaged
+from convnmt_plugin.store.model_folder import ENCODER, damaged
 from convnmt_plugin.system.cores import usable_cores
 from convnmt_plugin.system.errors import ConvnmtError, WrongTypeError, naming_what_to_install
 from convnmt_plugin.text.wordpiece import WordPiece
@@ -29,7 +30,7 @@ class SentenceEncoder:
         self.folder = folder
         self.digest = saved.digest
         self._options: dict[str, Any] = {"threads": threads, "exact": exact}
-        self._saved = None if folder == BUNDLED[ENCODER] else saved
+        self._saved = None if bundled_name(folder) else saved
         try:
             self._pieces = WordPiece(saved.text, saved.vocabulary)
             if native.is_usable("Embedding through PyTorch"):
@@ -48,19 +49,19 @@ class SentenceEncoder:
     def load(
         cls, path: str | os.PathLike[str] | None = None, *, threads: int | None = None, exact: bool = False
     ) -> "SentenceEncoder":
-        """Open a model folder, or the bundled English model.
+        """Open a model folder, or a bundled model by its name. The default is similarity-en.
 
         threads: by default, as many as the process may use.
         exact: compute in float and not in int8, which is several times slower.
         """
         check_threads(threads)
-        folder = BUNDLED[ENCODER] if path is None else Path(path)
+        folder = find_model(path, ENCODER)
         return cls(load_encoder(folder), folder, threads, exact)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the model whole, so that it needs no folder where it arrives. The bundled one is there already."""
         if self._saved is None:
-            return partial(type(self).load, **self._options), ()
+            return load_bundled, (partial(type(self).load, **self._options), self.folder.name)
         return partial(type(self), self._saved, self.folder, **self._options), ()
 
     def encode(

@@ -15,7 +15,8 @@ from convnmt_plugin.runtime.results import Alignment, Alternative, PairScore, Re
 from convnmt_plugin.runtime.search import Search
 from convnmt_plugin.runtime.terminology import Lookup, glossary_of, memory_of
 from convnmt_plugin.runtime.threads import check_threads, in_shares, texts_of
-from convnmt_plugin.store.model_folder import BUNDLED, FAST, TRANSLATOR, SavedModel, damaged, load_model
+from convnmt_plugin.store.bundled_models import bundled_name, find_model, load_bundled
+from convnmt_plugin.store.model_folder import FAST, SavedModel, damaged, load_model
 from convnmt_plugin.system.cores import usable_cores
 from convnmt_plugin.system.errors import ConvnmtError, naming_what_to_install
 from convnmt_plugin.system.files import atomic_file
@@ -52,7 +53,7 @@ class Translator:
         glossary: Lookup = None,
         memory: Lookup = None,
     ) -> "Translator":
-        """Open a model folder, or the bundled French-to-English model.
+        """Open a model folder, or a bundled model by its name. The default is fr-en.
 
         threads: by default, as many as the process may use.
         device: "cuda" or "cuda:N" translates in batches on that GPU.
@@ -63,7 +64,7 @@ class Translator:
         check_threads(threads)
         if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
             raise ConvnmtError(f"The device must be cpu, cuda or cuda:N, not {device}.")
-        folder = BUNDLED[TRANSLATOR] if path is None else Path(path)
+        folder = find_model(path)
         saved = load_model(folder)
         try:
             if device == "cpu" and saved.architecture == FAST and native.is_usable("Translating through fairseq"):
@@ -77,8 +78,11 @@ class Translator:
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise damaged(folder, error) from error
         translator._terminology = translator._terminology_with(glossary, memory)
-        place = folder.resolve() if path is not None and Path(path).exists() else path
-        translator._load_again = partial(cls.load, place, threads=threads, device=device, exact=exact)
+        load_again = partial(cls.load, threads=threads, device=device, exact=exact)
+        if name := bundled_name(folder):
+            translator._load_again = partial(load_bundled, load_again, name)
+        else:
+            translator._load_again = partial(load_again, folder.resolve())
         return translator
 
     def __reduce__(self) -> tuple[Any, ...]:

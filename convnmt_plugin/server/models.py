@@ -13,9 +13,9 @@ from convnmt_plugin.runtime.results import Result
 from convnmt_plugin.runtime.sentence_encoder import SentenceEncoder
 from convnmt_plugin.runtime.translator import Translator
 from convnmt_plugin.server.answers import Refusal
-from convnmt_plugin.store.model_folder import BUNDLED, CONFIG, ENCODER, MODELS
+from convnmt_plugin.store.bundled_models import bundled_folders, find_model, kind_of
+from convnmt_plugin.store.model_folder import ENCODER
 from convnmt_plugin.system.errors import ConvnmtError
-from convnmt_plugin.system.files import read_json
 
 OPENAI_NAMES = "text-embedding-"
 # The language identifier, and the tokeniser's rules for quotes, load on first use, for which no request should wait.
@@ -103,32 +103,14 @@ class Models:
 def load_models(folders: Iterable[Path], threads: int, beam: int) -> Models:
     """Load translators and sentence encoders, or all the bundled ones if no folder is given."""
     models = Models({}, {})
-    for folder in dict.fromkeys(map(_folder_of, folders)) or _bundled():
-        if _kind(folder) == ENCODER:
+    for folder in list(dict.fromkeys(map(find_model, folders))) or bundled_folders().values():
+        if kind_of(folder) == ENCODER:
             _add_encoder(models, folder, threads)
         else:
             _add_translator(models, folder, threads, beam)
     if models.translators:
         identify([WARM_UP])
     return models
-
-
-def _folder_of(model: Path) -> Path:
-    """Take a bundled model's name for its folder, unless a model folder of that name is here."""
-    is_name = len(model.parts) == 1 and not (model / CONFIG).is_file() and (MODELS / model / CONFIG).is_file()
-    return MODELS / model if is_name else model
-
-
-def _bundled() -> list[Path]:
-    folders = sorted(config.parent for config in MODELS.glob(f"*/{CONFIG}"))
-    return list(dict.fromkeys([*BUNDLED.values(), *folders]))
-
-
-def _kind(folder: Path) -> str | None:
-    try:
-        return read_json(folder / CONFIG)["kind"]
-    except (ConvnmtError, OSError, ValueError, LookupError, TypeError):
-        return None  # Loading it says what is wrong.
 
 
 def _add_translator(models: Models, folder: Path, threads: int, beam: int) -> None:

@@ -23,7 +23,7 @@ CONFIG, WEIGHTS, VOCABULARY, SHORTLIST = "config.json", "model.safetensors", "vo
 FAST = "conv_encoder_gru_fast"
 SCALE = ".scale"
 MODELS = Path(__file__).with_name("bundled")
-BUNDLED = {TRANSLATOR: MODELS / "fr-en", ENCODER: MODELS / "similarity-en"}
+CARD = "README.md"
 
 Arrays = dict[str, np.ndarray]
 
@@ -91,7 +91,7 @@ def load_model(path: Path) -> SavedModel:
                 raise ValueError(f"text.subwords cannot be {text.subwords!r} in a model that was saved with {name}")
         subword_file = None
         if text.subwords != "none":
-            subword_file = path / FILES[text.subwords]
+            subword_file = file_of(path, config, FILES[text.subwords])
             folder.read(subword_file.name)
         shortlist = None
         if SHORTLIST in config["files"] or (path / SHORTLIST).exists():
@@ -132,7 +132,7 @@ class Folder:
 
     def read(self, name: str) -> bytes:
         """Give the content of one of the folder's files."""
-        content = (self.path / name).read_bytes()
+        content = file_of(self.path, self.config, name).read_bytes()
         if _digest(content) != self.config["files"][name]:
             raise ValueError(f"{name} is not the file that was saved")
         return content
@@ -154,16 +154,37 @@ class Folder:
         return _restored(safetensors.numpy.load(self.read(WEIGHTS)))
 
 
+def file_of(folder: Path, config: dict[str, Any], name: str) -> Path:
+    """Give the path of a model's file. Bundled models that list a file with the same digest keep one copy of it."""
+    if folder.parent == MODELS and not (folder / name).exists():
+        for other in sorted(MODELS.glob(f"*/{name}")):
+            if read_json(other.with_name(CONFIG))["files"].get(name) == config["files"][name]:
+                return other
+    return folder / name
+
+
+def card_of(folder: Path) -> Path:
+    """Give the path of a model's card. A bundled model's may stand beside its folder."""
+    beside = MODELS / f"{folder.name}.md"
+    return beside if folder.parent == MODELS and beside.exists() else folder / CARD
+
+
+def require_model_folder(path: Path) -> None:
+    """Refuse a path that is no model folder, with a hint at what the user may have meant."""
+    if (path / CONFIG).is_file():
+        return
+    hint = "Name a folder that `convnmt train` or `convnmt export` made, or a model that `convnmt models` lists."
+    if (path / "model" / CONFIG).is_file():
+        hint = f"Did you mean {path / 'model'}?"
+    elif path.suffix == ".pt":
+        hint = "`convnmt export` makes one of a checkpoint."
+    raise ConvnmtError(f"{path} is not a model folder: it has no {CONFIG}. {hint}")
+
+
 @contextmanager
 def opened(path: Path, kind: str) -> Iterator[Folder]:
     """Open a model folder of one `kind`. Whatever does not fit while the block reads it is reported as damage."""
-    if not (path / CONFIG).is_file():
-        hint = "Name the folder that `convnmt train` or `convnmt export` made."
-        if (path / "model" / CONFIG).is_file():
-            hint = f"Did you mean {path / 'model'}?"
-        elif path.suffix == ".pt":
-            hint = "`convnmt export` makes one of a checkpoint."
-        raise ConvnmtError(f"{path} is not a model folder: it has no {CONFIG}. {hint}")
+    require_model_folder(path)
     try:
         config = read_json(path / CONFIG)
         if type(config["format"]) is not int or config["format"] < 1:

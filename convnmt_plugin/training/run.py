@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from convnmt_plugin.preparation.prepare import RECORD
+from convnmt_plugin.store.bundled_models import versions_of
 from convnmt_plugin.system import clock, fairseq_process
 from convnmt_plugin.system.cores import usable_cores
 from convnmt_plugin.system.errors import ConvnmtError
@@ -72,6 +73,7 @@ def execute(
     settings = RunSettings(
         given=job.settings | {"minutes": options.minutes, "fairseq_flags": options.fairseq_flags},
         defaults=run_folder.default_settings(),
+        versions={"from": versions_of(options.parent), "teacher": versions_of(options.teacher)},
     )
     threads = options.threads or max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     rank = int(os.environ.get("RANK", 0)) if int(os.environ.get("WORLD_SIZE", 1)) > 1 else 0
@@ -96,6 +98,7 @@ def execute(
             log.info("Resuming %s.", folder)
             run_folder.restore_last_checkpoint(folder)
         else:
+            record["settings"] = settings.given  # Nothing is left of an earlier version of a bundled model.
             with run_folder.preparing(folder, record, started) as began:
                 machine = Machine.this_one(threads, "cpu" if overrides.cpu else options.device, options.float32)
                 record["command"] = job.plan(machine, began)

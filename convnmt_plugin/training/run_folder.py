@@ -7,9 +7,10 @@ import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from convnmt_plugin.corpus.pairs import Reading
 from convnmt_plugin.preparation.prepare import fingerprint
@@ -32,11 +33,14 @@ Record = dict[str, Any]
 log = logging.getLogger(__name__)
 
 
-class RunSettings(NamedTuple):
-    """A run resumes only with the settings that it was started with. Both mappings go by the names of flags."""
+@dataclass(frozen=True)
+class RunSettings:
+    """A run resumes only with the settings that it was started with. All mappings go by the names of flags."""
 
     given: dict[str, Any]
     defaults: dict[str, Any]
+    versions: dict[str, list[str]] = field(default_factory=dict)
+    """A flag that names a bundled model stands for each of that model's versions."""
 
     def change_from(self, stored: dict[str, Any]) -> str | None:
         """Describe the first setting that differs from a record's.
@@ -45,7 +49,7 @@ class RunSettings(NamedTuple):
         """
         for name, value in self.given.items():
             old = stored.get(name, self.defaults.get(name, value))
-            if old == value:
+            if old == value or old in self.versions.get(name, []):
                 continue
             flag = "--" + name.replace("_", "-")
             if name == "fairseq_flags":

@@ -13,7 +13,7 @@ from convnmt_plugin.preparation.splits import DataOptions
 from convnmt_plugin.reports.run_page import sentence_to_map, write_report
 from convnmt_plugin.reports.scores import Evaluation, score_translations
 from convnmt_plugin.runtime.translator import Translator
-from convnmt_plugin.store.model_folder import CONFIG, FAST, TRANSLATOR, SavedModel, load_model
+from convnmt_plugin.store.model_folder import CONFIG, FAST, TRANSLATOR, SavedModel, load_model, require_model_folder
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.files import atomic_folder, read_json, require_ours, write_json
 from convnmt_plugin.system.lines import read_lines
@@ -50,7 +50,7 @@ def train(
     parent = load_model(options.parent) if options.parent else None
     architecture = run.architecture_of(options, PRESETS, parent, FAST)
     if options.teacher:
-        load_model(options.teacher)  # A wrong path is named before anything is prepared.
+        require_model_folder(options.teacher)
 
     def plan(machine: Machine, began: float) -> list[str]:
         budget = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine)

@@ -8,7 +8,8 @@ import pytest
 
 from convnmt_plugin import Translator
 from convnmt_plugin.runtime.decoding import BeamDecoder, Terminology
-from convnmt_plugin.store.model_folder import BUNDLED, TRANSLATOR, load_model
+from convnmt_plugin.store.bundled_models import find_model
+from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.system.lines import read_lines
 from convnmt_plugin.text import normalization
 from convnmt_plugin.text.placeholders import reference
@@ -152,7 +153,7 @@ class Stubborn:
     ],
 )
 def test_what_a_search_keeps_losing_is_forced_split_or_warned_of(french, source, output, copies, expected, warning):
-    saved = load_model(BUNDLED[TRANSLATOR])
+    saved = load_model(find_model("fr-en"))
     preprocessor = Preprocessor(saved.text, saved.words)
     decoder = BeamDecoder(preprocessor, french.source, french.target, Stubborn(french, output, copies), 24)
     (result,) = decoder.best([source], 5, Terminology(None, {}))
@@ -161,7 +162,7 @@ def test_what_a_search_keeps_losing_is_forced_split_or_warned_of(french, source,
 
 
 def test_an_older_models_tokenizer_invents_no_spaces_around_items():
-    saved = load_model(BUNDLED[TRANSLATOR])
+    saved = load_model(find_model("fr-en"))
     (sentence,) = Preprocessor(saved.text, saved.words).preprocess('Voir "%s" et HSTS ici.', None, {})
     finished = Postprocessor(saved.text).postprocess(sentence, "siehe » Ⓐ « und Ⓑ -Optionen.")
     assert finished == "Siehe »%s« und HSTS-Optionen."

@@ -17,7 +17,7 @@ TINY_ENCODER = ROOT / "tests/samples/1/encoder/model"
 def test_every_bundled_model_is_served_and_the_defaults_come_first(bundled):
     folders = [served.translator.folder for served in bundled.translators.values()]
     folders += [served.encoder.folder for served in bundled.encoders.values()]
-    assert sorted(folders) == sorted(path for path in MODELS.iterdir() if path.is_dir())
+    assert sorted(folders) == sorted(config.parent for config in MODELS.glob("*/config.json"))
     assert next(iter(bundled.translators)) == ("fr", "en")
     assert next(iter(bundled.encoders)) == "similarity-en"
 
