@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +50,11 @@ class TextCodec:
     def __init__(self, settings: TokenizerSettings, subwords: Words, vocabulary: list[str]) -> None:
         self.settings, self.subwords, self.vocabulary = settings, subwords, vocabulary
         self._tokenizer = settings.build()
-        self._ids = {piece: i for i, piece in enumerate(vocabulary) if i >= len(SPECIALS)}
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        """Map each subword to its id. A target codec that only translates never needs this."""
+        return dict(zip(self.vocabulary[len(SPECIALS) :], count(len(SPECIALS))))
 
     def alphabet(self) -> str:
         """Give the characters that the vocabulary can spell."""
@@ -65,8 +71,7 @@ class TextCodec:
 
     def ids(self, pieces: list[str]) -> list[int]:
         """Look subwords up, and add the end token. Text that spells a special token is only an unknown word."""
-        find = self._ids.get
-        return [*(find(piece, UNKNOWN) for piece in pieces), END]
+        return [*map(self._ids.get, pieces, repeat(UNKNOWN)), END]
 
     def chunks(self, line: str, longest: int) -> Iterator[list[int]]:
         """Give a line's ids, cut where they must be: after a sentence if one ends in reach, or else after a word."""
@@ -89,5 +94,5 @@ def load_codecs(
     settings: TextSettings, file: Path | None, source: list[str], target: list[str]
 ) -> tuple[TextCodec, TextCodec]:
     """Make the codecs of a model whose subwords are in `file`. They are kept to the source's vocabulary."""
-    subwords = load_subwords(settings.subwords, file, frozenset(source)) if file else Words()
+    subwords = load_subwords(settings.subwords, file, source) if file else Words()
     return TextCodec(settings.source, subwords, source), TextCodec(settings.target, subwords, target)

@@ -1,11 +1,14 @@
 """Tokens are split into subwords and joined again, by subword-nmt or SentencePiece."""
 
-import io
 import json
 import math
 from collections import Counter
 from collections.abc import Collection
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
 from pathlib import Path
+
+from subword_nmt.apply_bpe import check_vocab_and_split
 
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.text.tokenizers import SPACE
@@ -13,7 +16,8 @@ from convnmt_plugin.text.tokenizers import SPACE
 CONTINUES = "@@"
 WORD_END = "</w>"
 MOST_REPEATS = 3_000_000
-CACHED = 1 << 16
+CACHED = 1 << 18
+NEVER = 1 << 29  # the rank of a pair that no merge joins
 LONGEST_WORD = 200  # BPE's time grows with the square of a word's length.
 FILES = {"bpe": "bpe.codes", "sentencepiece": "sentencepiece.model"}
 
@@ -35,43 +39,69 @@ class Words:
 
 
 class Bpe(Words):
-    """These subwords come from byte-pair encoding, with the codes of subword-nmt."""
+    """These subwords come from byte-pair encoding, with the codes and the results of subword-nmt.
+
+    The merging is ours: subword-nmt's ranks all pairs anew after each merge, and `tokenizers` is slow to load codes.
+    """
 
     def __init__(self, codes: str, vocabulary: Collection[str] | None = None) -> None:
         """Read the merges in `codes`. With a `vocabulary`, a subword that is not in it is split further."""
-        from subword_nmt.apply_bpe import BPE
-
         lines = codes.replace("\r\n", "\n").lstrip("\ufeff").rstrip("\n").split("\n")
         version = lines.pop(0) if lines[0] in ("#version: 0.1", "#version: 0.2") else "#version: 0.1"
-        for number, line in enumerate(lines, 1):
-            if len(line.strip(" ").split(" ")) != 2:
+        merges = [line.strip("\r ") for line in lines]
+        for number, merge in enumerate(merges, 1):
+            if merge.count(" ") != 1:
                 raise ValueError(f"merge {number} is not two subwords, as subword-nmt writes them")
-        # subword-nmt refuses an empty list, so a corpus without merges gets one that nothing matches.
-        self._bpe = BPE(io.StringIO("\n".join([version, *(lines or ["\t \t"])])), vocab=vocabulary)
-        self._known: dict[str, list[str]] = {}
-
-    def pieces(self, word: str) -> list[str]:
-        """Split one token, and remember the result."""
-        if len(self._known) >= CACHED:
-            self._known.clear()
-        pieces = self._known[word] = self._pieces(word)
-        return pieces
+        self._ranks = dict(zip(reversed(merges), reversed(range(len(merges)))))  # Of two equal merges the first counts.
+        self._end_stands_alone = version == "#version: 0.1"
+        self._vocabulary = frozenset(vocabulary or ())
+        self.pieces = lru_cache(CACHED)(self._pieces)
+        """This function splits one token, and remembers the result."""
 
     def _pieces(self, word: str) -> list[str]:
-        self._bpe.cache.clear()  # Its own cache never stops growing.
+        if len(word) < 2:
+            return list(word)
         if len(word) > LONGEST_WORD:
-            return [*(character + CONTINUES for character in word[:-1]), word[-1]]
-        return self._bpe.segment_tokens([word])
+            return _marked(list(word))
+        symbols = self._merged(word)
+        pieces = _marked(symbols)
+        if self._vocabulary and not self._vocabulary.issuperset(pieces):
+            return _marked(check_vocab_and_split(symbols, self._halves, self._vocabulary, CONTINUES))
+        return pieces
+
+    def _merged(self, word: str) -> list[str]:
+        """Merge a word's characters, always the pair of the lowest rank next. An empty symbol stands at each end."""
+        rank = self._ranks.get
+        symbols = ["", *word, WORD_END, ""] if self._end_stands_alone else ["", *word[:-1], word[-1] + WORD_END, ""]
+        ranks = [rank(f"{left} {right}", NEVER) for left, right in pairwise(symbols)]
+        while (best := min(ranks)) != NEVER:
+            while best in ranks:
+                i = ranks.index(best)
+                merged = symbols[i] = symbols[i] + symbols.pop(i + 1)
+                ranks[i - 1 : i + 2] = (
+                    rank(f"{symbols[i - 1]} {merged}", NEVER),
+                    rank(f"{merged} {symbols[i + 1]}", NEVER),
+                )
+        last = symbols[-2].removesuffix(WORD_END)
+        return [*symbols[1:-2], last] if last else symbols[1:-2]
+
+    @cached_property
+    def _halves(self) -> dict[str, list[str]]:
+        """Map each merged subword to the two that it was made of."""
+        return {merge.replace(" ", ""): merge.split(" ") for merge in self._ranks}
 
     def split(self, tokens: list[str]) -> list[str]:
-        known = self._known.get
-        return [piece for token in tokens for piece in known(token) or self.pieces(token)]
+        return list(chain.from_iterable(map(self.pieces, tokens)))
 
     def join(self, pieces: list[str]) -> list[str]:
         return (" ".join(pieces) + " ").replace(f"{CONTINUES} ", "").split()
 
     def ends_word(self, piece: str, following: str) -> bool:
         return not piece.endswith(CONTINUES)
+
+
+def _marked(symbols: list[str]) -> list[str]:
+    return [symbol + CONTINUES for symbol in symbols[:-1]] + symbols[-1:]
 
 
 class SentencePiece(Words):

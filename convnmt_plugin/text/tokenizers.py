@@ -15,7 +15,8 @@ ROMANIAN = frozenset({"ro", "ron", "rum", "mo"})
 SPACE = "▁"
 JOINER, LITERAL_JOINER = "￭", "％FFED"
 CLINGING = frozenset(".,")
-AT_JOINER = re.compile(f" ?{JOINER} ?| (?=[.,](?:[ {JOINER}]|$))")
+BEFORE_CLINGING = re.compile(f" (?=[.,](?:[ {JOINER}]|$))")
+AT_JOINER = re.compile(f" ?{JOINER} ?|{BEFORE_CLINGING.pattern}")
 SPACED_STOP = re.compile(f"{SPACE}(?=[.,])")
 WORD_OR_SIGN = re.compile(r"\w+|\S")
 SIGN_IN_WORD = re.compile(r"['’]|\w[^-\w\s]+\w").search
@@ -85,6 +86,10 @@ class Joiner:
         marked: list[str] = []
         place = 0
         for token in tokens:
+            if line[place] == " " and token.isalnum():
+                marked.append(token)
+                place += len(token) + 1
+                continue
             touches = place > 0 and line[place] != " "
             before = line[place - 1]
             place += len(token) + (line[place] == " ")
@@ -104,7 +109,11 @@ class Joiner:
 
     def join(self, tokens: list[str]) -> str:
         """Join tokens, with a space wherever there is no joiner."""
-        parts = AT_JOINER.split(" ".join(tokens))
+        line = " ".join(tokens)
+        if SPACE not in line and LITERAL_JOINER not in line:
+            line = BEFORE_CLINGING.sub("", line)
+            return line.replace(f" {JOINER}", JOINER).replace(f"{JOINER} ", "").replace(JOINER, "")
+        parts = AT_JOINER.split(line)
         return "".join(SPACED_STOP.sub("", part).replace(LITERAL_JOINER, JOINER) for part in parts)
 
 

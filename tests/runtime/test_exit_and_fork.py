@@ -35,15 +35,15 @@ def hold(event, details):
         forking.wait()
 
 sys.addaudithook(hold)
-for text in ("Il dit : l'a'b, c'est « ça » ici.", "Elle pèse 1,5 kg."):
+for job, text in ((translator.source.pieces, "Il dit 中."), (translator.translate, "Elle pèse 1,5 kg.")):
     importing.clear()
     forking.clear()
-    thread = threading.Thread(target=translator.translate, args=[text])
+    thread = threading.Thread(target=job, args=[text])
     thread.start()
     assert importing.wait(300)
     if not os.fork():
         faulthandler.dump_traceback_later(100, exit=True)
-        os._exit(0 if translator.translate(text) else 1)
+        os._exit(0 if job(text) else 1)
     print(os.wait()[1], flush=True)
     thread.join()
 """

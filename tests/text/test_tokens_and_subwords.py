@@ -2,12 +2,14 @@
 
 import io
 import os
+import random
 import re
+import sys
 from collections import Counter
 from functools import cache
 
 import pytest
-from helpers import DATA
+from helpers import DATA, command
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacremoses import MosesDetokenizer, MosesTokenizer
@@ -15,7 +17,7 @@ from subword_nmt.apply_bpe import BPE
 
 from convnmt_plugin.system.lines import read_lines
 from convnmt_plugin.text.codec import END, SPECIALS, UNKNOWN, TextCodec
-from convnmt_plugin.text.moses import LETTER
+from convnmt_plugin.text.moses import LETTER, SIGNS
 from convnmt_plugin.text.subwords import Bpe, Words, learn_bpe
 from convnmt_plugin.text.tokenizers import MOSES_LANGUAGES, Reversible, TokenizerSettings
 
@@ -52,9 +54,58 @@ def test_any_line_is_tokenised_as_by_sacremoses(line, language, escape, dashes):
     check(line, language, escape, dashes)
 
 
-def test_every_plain_letter():
-    for letter in re.findall(f"[{LETTER}]", "".join(map(chr, range(0x500)))):
-        check(f"No. {letter}{letter}, (so). {letter} a{letter}' {letter}.", "en")
+@pytest.mark.parametrize("language", ["en", "fr", "de", "ga"])
+def test_dense_punctuation_is_split_and_joined_as_by_sacremoses(language):
+    chance = random.Random(0)
+    parts = [*"as B l é 5 s No ' ' ' . . , , \" „ “ ` - ( ) ? % € @-@ &amp; &bar; &".split(), " ", " ", " "]
+    for _ in range(400):
+        tokens = chance.choices(parts, k=chance.randint(1, 9))
+        escape, dashes = chance.choices([False, True], [3, 1], k=2)
+        check("".join(tokens), language, escape, dashes)
+        mine, _, detokenizer = tools(language, escape, dashes)
+        assert mine.join(tokens) == detokenizer.detokenize(tokens, unescape=escape)
+
+
+def test_every_letter_and_sign_that_needs_no_sacremoses_is_treated_as_by_it():
+    letters = re.findall(f"[{LETTER}]", "".join(map(chr, range(0x2500))))
+    for letter in letters:
+        check(f"so. {letter}a{letter}'{letter},5", "fr")
+    for sign in SIGNS:
+        check(f"so. {sign} a{sign}'a 5{sign},5 No. {sign}", "en")
+
+
+@pytest.mark.parametrize("language", sorted(MOSES_LANGUAGES))
+def test_abbreviations_keep_their_stop_as_in_sacremoses(language):
+    words = [word for word in TokenizerSettings.moses(language).abbreviations if "." not in word]
+    check(" ".join(f"{word}. 5 {word}. X" for word in words), language)
+
+
+def test_news_with_quotes_and_numbers_never_waits_for_sacremoses():
+    program = (
+        "import sys; from convnmt_plugin import Translator; "
+        "Translator.load(threads=1).translate(sys.argv[1]); print('sacremoses' in sys.modules)"
+    )
+    line = "« C'est l'\"affaire\" de l'an 2, dit M. Roy (p. 3)... 'Non !' »"
+    assert command(sys.executable, "-c", program, line).stdout == "False\n"
+
+
+@pytest.mark.parametrize("version", ["0.1", "0.2"])
+def test_any_codes_and_vocabulary_split_words_as_in_subword_nmt(version):
+    chance = random.Random(0)
+    for _ in range(150):
+        inner, final = ["a", "b"], ["</w>"] if version == "0.1" else ["a</w>", "b</w>"]
+        merges = []
+        for _ in range(12):
+            left, right = chance.choice(inner), chance.choice(inner + final)
+            (final if right in final else inner).append(left + right)
+            merges.append(f"{left} {right}\n")
+        if chance.random() < 0.5:  # A merge may then rank before those that make its halves.
+            chance.shuffle(merges)
+        codes = f"#version: {version}\n{''.join(merges)}"
+        subwords = [f"{each}@@" for each in inner] + [each.removesuffix("</w>") for each in final]
+        vocabulary = set(chance.sample(subwords, chance.randrange(len(subwords))))
+        words = ["".join(chance.choices("aaabbbc", k=chance.randrange(12))) for _ in range(20)]
+        assert Bpe(codes, vocabulary).split(words) == BPE(io.StringIO(codes), vocab=vocabulary).segment_tokens(words)
 
 
 @pytest.mark.parametrize("folder", ["multi30k", "iwslt14", "wmt", "tatoeba", "sentences", "sts", "formats"])
