@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import groupby
 
@@ -13,6 +14,7 @@ from convnmt_plugin.nn.config import PRESETS
 from convnmt_plugin.registry.models import ConvEncoderModel
 from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Forced, Hypothesis, Sentences, behind
 from convnmt_plugin.store.model_folder import SavedModel
+from convnmt_plugin.store.weights import restored
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.text.codec import END, SPECIALS
 
@@ -33,15 +35,18 @@ def torch_model(saved: SavedModel) -> ConvEncoderModel:
     config = replace(PRESETS[saved.architecture], **saved.settings)
     model = ConvEncoderModel(config, dictionary_of(saved.source_vocabulary), dictionary_of(saved.target_vocabulary))
     parameters = dict(model.named_parameters())
-    for name in sorted({*parameters, *saved.weights}):
-        if parameters[name].shape != saved.weights[name].shape:
+    weights = restored(saved.weights)
+    for name in sorted({*parameters, *weights}):
+        if parameters[name].shape != weights[name].shape:
             raise ValueError(f"{name} has the wrong shape")
-        parameters[name].data = torch.from_numpy(saved.weights[name])
+        parameters[name].data = torch.from_numpy(weights[name])
     return model.eval()
 
 
 class FairseqSearch:
     """This search runs fairseq's generator, for one thread at a time."""
+
+    dictionary: Mapping[str, str] | None = None
 
     def __init__(self, saved: SavedModel, device: str = "cpu", threads: int | None = None) -> None:
         if device != "cpu" and not torch.cuda.is_available():

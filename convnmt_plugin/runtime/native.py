@@ -3,13 +3,15 @@
 import importlib
 import logging
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from convnmt_plugin import __version__
 from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Forced, Hypothesis, Sentences, behind
-from convnmt_plugin.store.model_folder import Arrays, SavedModel, Shortlist
+from convnmt_plugin.store.model_folder import FAST, SavedModel, Shortlist
+from convnmt_plugin.store.weights import Arrays, restored
 
 PRUNE = 1.5
 """A prefix whose log-probability is so far behind the best one's is dropped."""
@@ -62,13 +64,15 @@ class NativeSearch:
     """This search runs in the engine, by default in int8, with a shortlist and with pruning."""
 
     longest = LONGEST_SOURCE
+    dictionary: Mapping[str, str] | None = None
 
     def __init__(
         self, model: SavedModel, int8: bool = True, shortlist: bool = True, prune: float = PRUNE, kernels: str = ""
     ) -> None:
         words = model.shortlist if shortlist else None
         words = words or Shortlist(np.zeros(0, np.int32), np.zeros((len(model.source_vocabulary), 0), np.int32))
-        tensors = {name: np.ascontiguousarray(array, np.float32) for name, array in _regrouped(model.weights).items()}
+        regrouped = _regrouped(restored(model.weights))
+        tensors = {name: np.ascontiguousarray(array, np.float32) for name, array in regrouped.items()}
         sizes = len(tensors["embedding"]), len(tensors["output.weight"])
         if sizes != (len(model.source_vocabulary), len(model.target_vocabulary)):
             raise ValueError("the vocabulary does not fit the weights")
@@ -95,6 +99,16 @@ class NativeSearch:
     def force(self, sources: Sentences, targets: Sentences, attention: bool) -> list[Forced]:
         results = self._model.force(sources, targets, attention)
         return [Forced(np.array(scores), np.reshape(weights, (len(scores), -1))) for scores, weights in results]
+
+
+def can_run(model: SavedModel) -> bool:
+    """Say whether the engine has all parts of `model`."""
+    return model.architecture == FAST
+
+
+def search_for(model: SavedModel, exact: bool) -> NativeSearch:
+    """Build the engine's search, with all of its shortcuts or with none."""
+    return NativeSearch(model, int8=False, shortlist=False, prune=math.inf) if exact else NativeSearch(model)
 
 
 def _regrouped(weights: Arrays) -> Arrays:

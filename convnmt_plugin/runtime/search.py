@@ -1,5 +1,6 @@
 """The engine's search and fairseq's stand behind this one interface."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -12,7 +13,10 @@ LONGEST_SOURCE = 128
 
 Sentences = list[list[int]]
 Hypothesis = tuple[list[int], float]
-"""A hypothesis is a translation without its end token, and its mean log-probability with it."""
+"""A hypothesis is a translation without its end token, and its mean log-probability with it.
+
+An <unk> that points at the source's token j stands as the target vocabulary's size plus j.
+"""
 
 
 class Forced(NamedTuple):
@@ -26,6 +30,8 @@ class Search(Protocol):
     """A search takes and gives ids. Each sentence that it is given ends in the end token."""
 
     longest: int
+    dictionary: Mapping[str, str] | None
+    """This translates the source words that replace <unk>. Without one, the search never emits <unk>."""
 
     def translate(self, sources: Sentences, beam: int) -> list[Hypothesis]:
         """Search for each source's best translation."""
