@@ -6,10 +6,10 @@ from collections.abc import Callable
 from convnmt_plugin.text.normalization import WORD, base_language
 from convnmt_plugin.text.placeholders.masked import MARK_PLACEHOLDERS
 
-DOTTED_I_LANGUAGES = frozenset({"tr", "tur", "az", "aze", "crh", "gag"})
+DOTTED_I_LANGUAGES = frozenset({"tr", "az", "crh", "gag"})
 OPENING = f"\"'(¿¡„“« {MARK_PLACEHOLDERS}"
 FIRST_WORD = re.compile(rf"[{OPENING}]*(\w+)")
-CAPITALISED = re.compile(r"(?<!\w)[A-ZÀ-ÖØ-ÞĀ-ɏΆ-ΫЀ-ЯḀ-ỿ]\w*")  # The Latin extensions mix both cases.
+CAPITALISED = re.compile(r"[A-ZÀ-ÖØ-ÞĀ-ɏΆ-ΫЀ-ЯḀ-ỿ](?<!\w.)\w*")  # The Latin extensions mix both cases.
 
 
 class Casing:

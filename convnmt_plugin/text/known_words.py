@@ -4,6 +4,8 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
+from functools import cached_property
+from itertools import count
 
 from convnmt_plugin.text.casing import Casing, has_capital, is_shouted
 from convnmt_plugin.text.normalization import WORD
@@ -11,6 +13,8 @@ from convnmt_plugin.text.normalization import WORD
 SHORTEST_STEM = 6
 COMMON = 300  # So many of the commonest words count as common.
 ALSO_SUFFIXES = frozenset("de es en ca in it me us to be at so am is no se si ai pas".split())  # of domains and files
+HAS_SMALL_WORD = re.compile(" [a-z]").search
+MAY_HOLD_CAPITALS = re.compile(3 * r"[^\0-@\[-\x7fß-ÿ]").search
 
 
 class KnownWords:
@@ -18,8 +22,11 @@ class KnownWords:
 
     def __init__(self, words: Iterable[str], casing: Casing) -> None:
         self.casing = casing
-        self._ranks = {word: rank for rank, word in enumerate(words)}
-        self._sorted = sorted(self._ranks)
+        self._ranks = dict(zip(words, count()))
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._ranks)
 
     def __bool__(self) -> bool:
         return bool(self._ranks)
@@ -49,7 +56,7 @@ class KnownWords:
 
     def usual_case(self, text: str) -> str:
         """Write words in capitals as the model knows them, and likewise all the words of a headline."""
-        if text[1:].islower():
+        if text[1:].islower() or (HAS_SMALL_WORD(text) and not MAY_HOLD_CAPITALS(text)):
             return text
         if not self._ranks:
             return self.casing.capitalised(self.casing.lower_words(text)) if is_shouted(text) else text

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from convnmt_plugin.text.lazy import loaded_once
+from convnmt_plugin.text.normalization import single_spaced
 
 LETTER = "A-Za-zªµºÀ-ÖØ-öø-ɏΆΈ-ΊΌΎ-ΡΣ-ώЀ-џҊ-ӿᴬ-ᵡḀ-ỿⒶ-Ⓩ"
 CURRENCIES = "$¢£¤¥₤₩₪₫€₱₴₹₺₽"
@@ -73,7 +74,7 @@ class Moses:
 
     def split(self, line: str) -> list[str]:
         """Split a line into tokens."""
-        line = " ".join(line.split())
+        line = single_spaced(line)
         parts = AROUND_SIGNS.split(line)
         if not SIGNS.issuperset(parts[1::2]) or "MULTI" in line:  # Moses' own marker for a row of dots ends in MULTI.
             return _tokenizer(self.language).tokenize(line, self.split_dashes, escape=self.escape)

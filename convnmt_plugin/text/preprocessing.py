@@ -13,7 +13,7 @@ from convnmt_plugin.text.casing import Casing, has_capital, is_shouted
 from convnmt_plugin.text.codec import TextCodec, TextSettings
 from convnmt_plugin.text.glossary import Glossary
 from convnmt_plugin.text.known_words import KnownWords
-from convnmt_plugin.text.normalization import IS_UNSPACED, WORD, WORDS, base_language, composed, plain
+from convnmt_plugin.text.normalization import IS_UNSPACED, WORD, WORDS, base_language, composed, plain, single_spaced
 from convnmt_plugin.text.placeholders.mask import Masker
 from convnmt_plugin.text.placeholders.masked import ITEM_PLACEHOLDERS, PLACEHOLDER, Masked, Span, spaced
 from convnmt_plugin.text.placeholders.reference import Reference
@@ -196,7 +196,7 @@ class Preprocessor:
             target = PLACEHOLDER.sub(" ", target)
         elif self.settings.target.kind == "moses":  # It cannot learn that a placeholder touches a word.
             target = spaced(target)
-        target = " ".join(target.split())
+        target = single_spaced(target)
         if sentence.case.shouted and target.isupper():
             target = self._target_casing.lower_words(target)
         elif sentence.case.capital:
@@ -217,8 +217,8 @@ def _plain_sentences(alphabet: str) -> re.Pattern[str]:
     """Make a pattern for a single sentence of known letters, in which nothing is masked or peeled off but names."""
     small = "".join(sorted(each for each in alphabet if each.isalpha() and not each.isupper())) or "\0"
     capitals = "".join(sorted(each for each in alphabet if each.isalpha() and each.isupper()))
-    word = f"[{small}{capitals}][{small}]*"
-    joints = {" ": " ", ",": ", ", "'": "'", "-": f"-(?=[{small}])"}
-    joint = "|".join(pattern for sign, pattern in joints.items() if sign in f" {alphabet}")
+    word = f"(?:[{small}{capitals}][{small}]*|[{capitals}]{{2,}})" if capitals else f"[{small}]+"
+    joints = {" ": " ", ",": ", ", "'": "'", "’": "’", "-": f"-(?=[{small}])"}
+    joint = "|".join(pattern for sign, pattern in joints.items() if sign in f" ’{alphabet}")
     stops = "".join(stop for stop in ".!?" if stop in alphabet)
     return re.compile(f"{word}(?:(?:{joint}){word})*" + (f"(?: ?[{stops}])?" if stops else ""))

@@ -9,9 +9,9 @@ from convnmt_plugin.text.placeholders.masked import ITEM, MARK, PLACEHOLDERS, Sp
 ANY_QUOTE = re.compile(f"[{DOUBLE_QUOTES}]")
 DOUBLE = re.compile(rf"«\s?(?=[\w{ITEM}{MARK}(\[.…])|\s?»(?![\w{ITEM}])|[{DOUBLE_QUOTES}]")
 SINGLE_PAIR = re.compile(
-    rf"(?<![\w{PLACEHOLDERS}])['‘‚‹›](?:[^'‘’‚‹›]|(?<=\w)['’](?=\w)){{1,200}}['’‘‹›](?![\w{ITEM}])"
+    rf"['‘‚‹›](?<![\w{PLACEHOLDERS}].)(?:[^'‘’‚‹›]|(?<=\w)['’](?=\w)){{1,200}}['’‘‹›](?![\w{ITEM}])"
 )
-MAY_HOLD_QUOTE = re.compile(rf"[{DOUBLE_QUOTES}‚‹›]|['‘](?<!\w.)").search
+MAY_HOLD_QUOTE = re.compile(rf"[{DOUBLE_QUOTES}‚‹›'‘](?<!\w['‘])").search
 
 
 def count_quotes(text: str) -> int:

@@ -27,6 +27,7 @@ STOP = re.compile(
     rf"(?=[^\w{ITEM}{STOPS},;]{{0,6}}(?P<next>\w{{1,40}}|{ITEM}))"
 )
 CELL_END = re.compile(r"[。！？]+[」』”）]?\s*|[\t|]\s*|(?P<spaces>  +)")
+HAS_CELL_MARK = re.compile(r"[。！？\t|]").search
 BEFORE_SPEECH = re.compile(rf"""[:{MARK}]\s+(?=[«“„"]\s?[A-ZÀ-Þ])""")
 LINE_BREAK = re.compile(r"<br\b|\\n", re.IGNORECASE).match
 BLOCK = re.compile(
@@ -51,7 +52,9 @@ class SentenceSplitter:
         text = line.text
         sources = {found.start(): item.source for found, item in zip(PLACEHOLDER.finditer(text), line.items)}
         starts = {stop.end() for stop in STOP.finditer(text) if self._ends_sentence(stop, sources)}
-        starts.update(_cell_starts(text, sources), _block_starts(text, sources))
+        if "  " in text or HAS_CELL_MARK(text):
+            starts.update(_cell_starts(text, sources))
+        starts.update(_block_starts(text, sources))
         starts.update(speech.end() for speech in BEFORE_SPEECH.finditer(text))
         starts.discard(len(text))
         return line.split(sorted(starts)) if starts else [line]

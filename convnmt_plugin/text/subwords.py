@@ -2,10 +2,11 @@
 
 import json
 import math
+import sys
 from collections import Counter
 from collections.abc import Collection
-from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from subword_nmt.apply_bpe import check_vocab_and_split
@@ -16,7 +17,7 @@ from convnmt_plugin.text.tokenizers import SPACE
 CONTINUES = "@@"
 WORD_END = "</w>"
 MOST_REPEATS = 3_000_000
-CACHED = 1 << 18
+CACHED = 1 << 17
 NEVER = 1 << 29  # the rank of a pair that no merge joins
 LONGEST_WORD = 200  # BPE's time grows with the square of a word's length.
 FILES = {"bpe": "bpe.codes", "sentencepiece": "sentencepiece.model"}
@@ -55,8 +56,14 @@ class Bpe(Words):
         self._ranks = dict(zip(reversed(merges), reversed(range(len(merges)))))  # Of two equal merges the first counts.
         self._end_stands_alone = version == "#version: 0.1"
         self._vocabulary = frozenset(vocabulary or ())
-        self.pieces = lru_cache(CACHED)(self._pieces)
-        """This function splits one token, and remembers the result."""
+        self._known: dict[str, tuple[str, ...]] = {}
+
+    def pieces(self, word: str) -> tuple[str, ...]:
+        """Split one token, and remember the result."""
+        if len(self._known) >= CACHED:
+            self._known.clear()
+        pieces = self._known[word] = tuple(map(sys.intern, self._pieces(word)))
+        return pieces
 
     def _pieces(self, word: str) -> list[str]:
         if len(word) < 2:
@@ -91,7 +98,11 @@ class Bpe(Words):
         return {merge.replace(" ", ""): merge.split(" ") for merge in self._ranks}
 
     def split(self, tokens: list[str]) -> list[str]:
-        return list(chain.from_iterable(map(self.pieces, tokens)))
+        known = self._known.get
+        pieces: list[str] = []
+        for token in tokens:
+            pieces += known(token) or self.pieces(token)
+        return pieces
 
     def join(self, pieces: list[str]) -> list[str]:
         return (" ".join(pieces) + " ").replace(f"{CONTINUES} ", "").split()

@@ -7,11 +7,10 @@ from itertools import accumulate
 from typing import Protocol
 
 from convnmt_plugin.text.moses import Moses, abbreviations_of
-from convnmt_plugin.text.normalization import base_language
+from convnmt_plugin.text.normalization import base_language, single_spaced
 from convnmt_plugin.text.placeholders.masked import PLACEHOLDERS, spaced
 
 MOSES_LANGUAGES = frozenset("ca de el en es et fi fr ga hu is it lt lv nl pl pt ro ru sk sl sv".split())
-ROMANIAN = frozenset({"ro", "ron", "rum", "mo"})
 SPACE = "▁"
 JOINER, LITERAL_JOINER = "￭", "％FFED"
 CLINGING = frozenset(".,")
@@ -79,7 +78,7 @@ class Joiner:
 
     def split(self, line: str) -> list[str]:
         """Split a line into tokens, with a joiner wherever two of them touch."""
-        line = " ".join(line.split())
+        line = single_spaced(line)
         tokens = self._moses.split(spaced(line))
         if "".join(tokens) != line.replace(" ", ""):  # Moses drops control characters, and rewrites its own markers.
             tokens = WORD_OR_SIGN.findall(line)
@@ -182,7 +181,7 @@ class TokenizerSettings:
 
     def normalising(self) -> "TokenizerSettings":
         """Give these settings with the language's own normalisation, which fairseq's commands do not know."""
-        return replace(self, comma_below=base_language(self.language) in ROMANIAN)
+        return replace(self, comma_below=base_language(self.language) == "ro")
 
     def lossless(self) -> "TokenizerSettings":
         """Give settings with which joining gives back the text that was split."""

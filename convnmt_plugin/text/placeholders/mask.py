@@ -8,7 +8,7 @@ from convnmt_plugin.text.casing import CAPITALISED
 from convnmt_plugin.text.codec import TextSettings
 from convnmt_plugin.text.glossary import Glossary
 from convnmt_plugin.text.known_words import KnownWords
-from convnmt_plugin.text.normalization import CASED, STRAIGHT, base_language, composed, straightened
+from convnmt_plugin.text.normalization import CASED, STRAIGHT, Respelling, base_language, composed, straightened
 from convnmt_plugin.text.numbers import DIGIT, NumberFinder
 from convnmt_plugin.text.placeholders.masked import ITEM, MARK, Item, Masked, Span
 from convnmt_plugin.text.placeholders.patterns import code_spans
@@ -34,8 +34,9 @@ class Masker:
         plainer = {old: new for old, new in STRAIGHT.items() if self._profile.placeholders or old not in alphabet}
         capitals = {words.casing.upper(small): small for small in alphabet if small.islower()}
         unseen_capitals = {big: small for big, small in capitals.items() if len(big) == 1 and big not in alphabet}
-        self._spelling = plainer | unseen_capitals
-        known = {*alphabet, *self._spelling, ITEM, MARK, "|"}
+        spelling = plainer | unseen_capitals
+        self._respelled = Respelling(spelling)
+        known = {*alphabet, *spelling, ITEM, MARK, "|"}
         self._unknown = re.compile(rf"[^\s{re.escape(''.join(sorted(known)))}]")
         ending = "" if "(" in known else rf"{OPTIONAL_ENDING}|"
         self._runs = re.compile(rf"(?P<word>[{CASED}]+)|{ending}{self._unknown.pattern}")
@@ -43,7 +44,7 @@ class Masker:
     def mask_line(self, line: str, glossary: Glossary | None = None) -> Masked:
         """Mask a raw line's codes, glossary terms, numbers and unknown characters."""
         masked = Masked(line, []).without(code_spans(line, self._words.is_prose))
-        masked = Masked(composed(masked.text, self._comma_below), masked.items)
+        masked = masked.with_text(composed(masked.text, self._comma_below))
         if glossary:
             masked = masked.without(glossary.spans(masked))
         if self._profile.placeholders and DIGIT.search(masked.text):
@@ -61,12 +62,12 @@ class Masker:
         text = self._words.usual_case(sentence.text)
         if self._profile.placeholders:
             text = self._words.casing.truecased(straightened(text), self._words.is_ordinary)
-        sentence = Masked(text, sentence.items)
+        sentence = sentence.with_text(text)
         if self._profile.copies_names and not text.islower():
             sentence = sentence.without(self._names(text))
         if len(sentence.items) > 1:
             sentence = sentence.merged(allows)
-        return Masked(straightened(sentence.text, self._spelling), sentence.items)
+        return sentence.with_text(self._respelled(sentence.text))
 
     def _unspellable(self, text: str) -> Iterator[Span]:
         """A word of a cased script is copied whole if one of its letters must be."""

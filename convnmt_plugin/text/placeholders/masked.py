@@ -41,20 +41,34 @@ class Masked(NamedTuple):
     text: str
     items: list[Item]
 
+    def with_text(self, text: str) -> "Masked":
+        """Give the same items with another spelling of the text."""
+        return self if text is self.text else Masked(text, self.items)
+
     def without(self, spans: Iterable[Span], allows: Callable[[Item], bool] | None = None) -> "Masked":
         """Mask spans that are in order and apart, as far as `allows` agrees. A span swallows the items within it."""
-        if not (spans := list(spans)):
-            return self
-        parts = self.split([place for span in spans for place in span[:2]])
-        texts, items = [parts[0].text], list(parts[0].items)
-        for span, inside, after in zip(spans, parts[1::2], parts[2::2]):
-            is_unknown = span.is_unknown or any(each.is_unknown for each in inside.items)
-            item = Item(inside.source(), span.target or inside.target(), is_unknown)
+        texts: list[str] = []
+        items: list[Item] = []
+        done = taken = 0  # characters and items
+        for start, end, placeholder, target, is_unknown in spans:
+            before, inside = self.text[done:start], self.text[start:end]
+            first = taken + _count(before) if self.items else 0
+            items += self.items[taken:first]
+            taken = first + _count(inside) if self.items else 0
+            swallowed = self.items[first:taken]
+            if swallowed:
+                part = Masked(inside, swallowed)
+                is_unknown = is_unknown or any(each.is_unknown for each in swallowed)
+                item = Item(part.source(), target or part.target(), is_unknown)
+            else:
+                item = Item(inside, target or inside, is_unknown)
             is_masked = allows is None or allows(item)
-            texts += [span.placeholder if is_masked else inside.text, after.text]
-            items += [item] if is_masked else inside.items
-            items += after.items
-        return Masked("".join(texts), items)
+            texts += before, placeholder if is_masked else inside
+            items += [item] if is_masked else swallowed
+            done = end
+        if not texts:
+            return self
+        return Masked("".join(texts) + self.text[done:], items + self.items[taken:])
 
     def merged(self, allows: Callable[[Item], bool] | None = None) -> "Masked":
         """Let neighbours share one placeholder, as a first and a last name do, or the parts of a date."""
@@ -66,7 +80,7 @@ class Masked(NamedTuple):
         parts, taken = [], 0
         for start, end in zip([0, *places], [*places, len(self.text)]):
             text = self.text[start:end]
-            count = text.count(ITEM) + text.count(MARK) if self.items else 0
+            count = _count(text) if self.items else 0
             parts.append(Masked(text, self.items[taken : taken + count]))
             taken += count
         return parts
@@ -82,8 +96,14 @@ class Masked(NamedTuple):
         return PLACEHOLDER.sub(lambda _: next(items).target, self.text) if self.items else self.text
 
 
+def _count(text: str) -> int:
+    return text.count(ITEM) + text.count(MARK)
+
+
 def spaced(text: str) -> str:
     """Put spaces around placeholders, as far as it takes to make each a token of its own."""
+    if text.isascii():
+        return text
 
     def apart(found: re.Match[str]) -> str:
         before, after = text[found.start() - 1 : found.start()], text[found.end() : found.end() + 1]

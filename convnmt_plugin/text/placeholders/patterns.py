@@ -68,7 +68,12 @@ DOUBTFUL = [
     r"(?<![-\w./])[A-Za-z]\w{1,40}(?:\.[A-Za-z]\w{1,40}){1,8}(?:\(\))?",
     rf"{_OPTION_START}-[A-Z][-\w]{{1,40}}",
 ]
-MAY_HOLD_CODE = re.compile(rf"[<{{%@`&\\/#$_~=+(\x1b{PLACEHOLDERS}]|[.:]\w|-(?:(?<!\w-)\S|[->A-Z])").search
+# A pattern that starts with one class of characters is searched for several times faster than a choice of patterns.
+MAY_HOLD_CODE = re.compile(
+    rf"[-.:<{{%@`&\\/#$_~=+(\x1b{PLACEHOLDERS}](?:(?<![-.:])|(?<=[.:])\w|(?<=-)(?:(?<!\w-)\S|[->A-Z]))"
+).search
+CODE_START = r"(?=[A-Za-z0-9]{0,101}(?:[^A-Za-z0-9\s,'.]|\.\S))"
+"""Every code has a sign after its first letters, if it has any. This spares the patterns all plain words."""
 STRICT_CODE = re.compile("|".join([*FORMAT_CODES, TAG]))
 NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
@@ -91,7 +96,8 @@ def code_spans(text: str, is_prose: Callable[[str], bool] | None = None) -> list
 @cache
 def _any_code() -> re.Pattern[str]:
     certain = [*ADDRESSES, *FORMAT_CODES, *OPTIONS, *PATHS, *IDENTIFIERS, f"[{PLACEHOLDERS}]+"]
-    return re.compile(f"(?P<mark>{TAG}|{SEPARATORS})|{'|'.join(certain)}|(?P<doubtful>{'|'.join(DOUBTFUL)})", re.ASCII)
+    code = f"(?P<mark>{TAG}|{SEPARATORS})|{'|'.join(certain)}|(?P<doubtful>{'|'.join(DOUBTFUL)})"
+    return re.compile(f"{CODE_START}(?:{code})", re.ASCII)
 
 
 def _stand_in(found: re.Match[str]) -> str:

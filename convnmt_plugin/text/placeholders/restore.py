@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from convnmt_plugin.text.normalization import UNSPACED
+from convnmt_plugin.text.normalization import UNSPACED, single_spaced
 from convnmt_plugin.text.placeholders.masked import (
     ITEM,
     ITEM_PLACEHOLDERS,
@@ -63,11 +63,12 @@ def restored(text: str, placeholders: list[Placeholder], first_term: Callable[[s
 
     A glossary's term in small letters that starts the translation passes through `first_term`.
     """
-    for kind in (ITEM_PLACEHOLDERS, MARK_PLACEHOLDERS):
-        text = _each_once(text, kind, [each for each in placeholders if each.letter in kind])
-    marks = iter(each for each in placeholders if each.letter in MARK_PLACEHOLDERS)
     by_letter = {each.letter: each for each in placeholders}
-    parts = AROUND_PLACEHOLDERS.split(" ".join(text.split()))
+    if sorted(PLACEHOLDER.findall(text)) != sorted(by_letter):
+        for kind in (ITEM_PLACEHOLDERS, MARK_PLACEHOLDERS):
+            text = _each_once(text, kind, [each for each in placeholders if each.letter in kind])
+    marks = iter(each for each in placeholders if each.letter in MARK_PLACEHOLDERS)
+    parts = AROUND_PLACEHOLDERS.split(single_spaced(text))
     for i in range(1, len(parts), 2):
         each = next(marks) if parts[i] in MARK_PLACEHOLDERS else by_letter[parts[i]]
         if each.clings_left:
