@@ -5,6 +5,7 @@ import bz2
 import gzip
 import lzma
 import os
+import select
 import stat
 import sys
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ from convnmt_plugin.system.files import atomic_file, status_of
 from convnmt_plugin.system.lines import read_blocks
 
 LARGE_FILE = 200_000  # bytes
+BULK = 50  # So many lines at once come from no program that waits for each answer.
+BLOCK = 2000  # lines
 OUTPUTS = ("output", "out", "plot", "report")
 """The options with these names are written to. Every other path among a command's arguments is read."""
 COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -63,11 +66,26 @@ def with_progress(blocks: Iterator[list[str]], stream: Any, quiet: bool = False)
     size = os.fstat(stream.fileno()).st_size if stream.seekable() and not quiet else 0
     done = 0
     with ProgressBar() as bar:
-        for lines in blocks:
+        for lines in _gathered(blocks, stream):
             yield lines
             done += len(lines)
             if size > LARGE_FILE:
                 bar.show(stream.tell() / size, f"{done:,} lines")
+
+
+def _gathered(blocks: Iterator[list[str]], stream: Any) -> Iterator[list[str]]:
+    """Join large blocks while more input is there already, since threads wait for each other at the end of each."""
+    for lines in blocks:
+        while BULK <= len(lines) < BLOCK and _has_more(stream) and (more := next(blocks, None)):
+            lines += more
+        yield lines
+
+
+def _has_more(stream: Any) -> bool:
+    try:
+        return stream.seekable() or bool(select.select([stream], [], [], 0)[0])
+    except OSError:  # Windows can wait only for sockets.
+        return False
 
 
 @contextmanager

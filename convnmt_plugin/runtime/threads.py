@@ -15,6 +15,7 @@ with suppress(RuntimeError):
     importlib.import_module("concurrent.futures.process")
 
 USUAL_LENGTH = 400  # A text of several times as many characters counts as several towards a share.
+TAPER = 6  # The last shares are so many times smaller than the first.
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 _call = threading.local()  # In a helper, `has_ended` is the event of the call that it works for.
@@ -55,7 +56,7 @@ def in_shares(job: Callable[[list[Given]], list[Result]], items: list[Given], sh
     """
     if threads == 1:
         return [result for start in range(0, len(items), share) for result in job(items[start : start + share])]
-    waiting = deque(enumerate(_shares_of(items, share)))
+    waiting = deque(enumerate(_shares_of(items, share, threads)))
     results: list[list[Result]] = [[] for _ in waiting]
     errors: dict[int, BaseException] = {}
     has_ended = threading.Event()
@@ -98,14 +99,17 @@ def stop_if_abandoned() -> None:
         raise KeyboardInterrupt
 
 
-def _shares_of(items: list[Any], share: int) -> list[list[Any]]:
-    """Cut `items` into shares of about equal work, so that threads end together, and soon when they are told to."""
+def _shares_of(items: list[Any], share: int, threads: int) -> list[list[Any]]:
+    """Cut `items` into shares of work. The last ones are smaller, so that the threads end together."""
+    works = [1 + (len(item) // USUAL_LENGTH if isinstance(item, str) else 0) for item in items]
+    left = sum(works)
     shares: list[list[Any]] = []
     room = 0
-    for item in items:
+    for item, work in zip(items, works):
         if room <= 0:
             shares.append([])
-            room = share
+            room = min(share, max(left // (2 * threads), share // TAPER))
         shares[-1].append(item)
-        room -= 1 + (len(item) // USUAL_LENGTH if isinstance(item, str) else 0)
+        room -= work
+        left -= work
     return shares

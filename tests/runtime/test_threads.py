@@ -47,6 +47,12 @@ def test_every_item_is_done_once_and_in_order(lengths, share, threads):
     assert in_shares(job, ["a" * length for length in lengths], share, threads) == lengths
 
 
+def test_the_last_shares_are_small_so_that_threads_end_together():
+    sizes = in_shares(lambda items: [len(items)], list(range(2000)), 96, 2)
+    assert sizes == sorted(sizes, reverse=True)
+    assert (sizes[0], sizes[-2]) == (96, 16)
+
+
 def test_the_first_error_is_raised():
     with pytest.raises(ValueError, match="'x'"):
         in_shares(lambda texts: [int(text) for text in texts], ["1", "x", "y", "2"], 1, 3)
