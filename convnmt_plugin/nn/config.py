@@ -7,8 +7,10 @@ from typing import Any
 
 from convnmt_plugin.system.errors import ConvnmtError
 
+TWO_TOWERS = "conv"
 
-def option(default: Any, help: str, least: float | None = None, choices: tuple[str, ...] | None = None) -> Any:
+
+def option(default: Any, help: str, least: float | None = None, choices: tuple[Any, ...] | None = None) -> Any:
     """Declare a setting, with its flag's help and the values that it may take."""
     return field(default=default, metadata={"help": help, "least": least, "choices": choices})
 
@@ -44,7 +46,7 @@ class TowerConfig:
             if least is not None and not value >= least:
                 raise ConvnmtError(f"{flag_of(each.name)} must be at least {least}, not {value}.")
             if choices and value not in choices:
-                raise ConvnmtError(f"{flag_of(each.name)} must be one of {', '.join(choices)}, not {value}.")
+                raise ConvnmtError(f"{flag_of(each.name)} must be one of {', '.join(map(str, choices))}, not {value}.")
         if self.kernel_size % 2 == 0:
             raise ConvnmtError(f"--kernel-size must be odd, so that each window has a centre, not {self.kernel_size}.")
         if self.dropout >= 1:
@@ -56,13 +58,13 @@ class TranslatorConfig(TowerConfig):
     """All our translators have these settings."""
 
     hidden_dim: int = option(256, "width of the decoder's state", least=1)
+    encoder_type: str = option(TWO_TOWERS, "conv, conv_one_tower, pooling, lstm, bilstm, or one that you registered")
 
 
 @dataclass(frozen=True)
 class ModelConfig(TranslatorConfig):
     """Describes `conv_encoder_gru`. The defaults are the base architecture, and other values give the paper's."""
 
-    encoder_type: str = option("conv", "conv, conv_one_tower, pooling, lstm, bilstm, or one that you registered")
     cnn_a_dim: int = option(0, "channels of CNN-a; 0 for --embed-dim", least=0)
     cnn_c_dim: int = option(0, "channels of CNN-c; 0 for --embed-dim", least=0)
     tower_embeddings: str = option("separate", "whether the towers share W and P", choices=("separate", "shared"))

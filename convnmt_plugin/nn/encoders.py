@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Callable
+from dataclasses import Field
+from typing import Any, Callable
 
 import torch
 from torch import Tensor, nn
 
-from convnmt_plugin.nn.config import ModelConfig, Vocabularies
+from convnmt_plugin.nn.config import TWO_TOWERS, ModelConfig, Vocabularies
 from convnmt_plugin.nn.contract import Encoder, Memory
 from convnmt_plugin.nn.convolution import windows
 from convnmt_plugin.nn.embedding import WordEmbedding, positions, source_embedding
+from convnmt_plugin.nn.encoder_options import add_options
 from convnmt_plugin.nn.towers import tanh_tower
 
-EncoderFactory = Callable[[ModelConfig, Vocabularies], Encoder]
+EncoderFactory = Callable[[Any, Vocabularies], Encoder]
 ENCODERS: dict[str, EncoderFactory] = {}
 
 
-def register_encoder(name: str) -> Callable[[EncoderFactory], EncoderFactory]:
-    """Return a decorator that offers a class or function of (config, vocabularies) as `--encoder-type name`."""
+def register_encoder(name: str, **options: Field) -> Callable[[EncoderFactory], EncoderFactory]:
+    """Return a decorator that offers a class or function of (config, vocabularies) as `--encoder-type name`.
+
+    Each keyword, such as `gate_dim=option(64, "width of the gate")`, becomes a flag and an attribute of the config.
+    """
 
     def register(factory: EncoderFactory) -> EncoderFactory:
         if name in ENCODERS:
             raise ValueError(f"An encoder named {name} is already registered.")
+        add_options(name, options)
         ENCODERS[name] = factory
         return factory
 
@@ -86,7 +92,7 @@ class TwoSeparateTowers(TwoTowers):
         return Memory(z, v, padding)
 
 
-@register_encoder("conv")
+@register_encoder(TWO_TOWERS)
 def two_towers(config: ModelConfig, words: Vocabularies) -> Encoder:
     """Make the paper's encoder, with the embeddings that `--tower-embeddings` chooses."""
     return {"shared": TwoTowers, "separate": TwoSeparateTowers}[config.tower_embeddings](config, words)
@@ -152,3 +158,6 @@ class Bidirectional(Recurrent):
     """One LSTM reads forwards and one backwards."""
 
     DIRECTIONS = (LeftToRight, RightToLeft)
+
+
+BUILT_IN_ENCODERS = frozenset(ENCODERS)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
-from dataclasses import fields, replace
+from dataclasses import Field, fields, replace
 from typing import Any, TypeVar
 
 from omegaconf import OmegaConf
 
 from convnmt_plugin.nn.config import ModelConfig, TowerConfig, flag_of
+from convnmt_plugin.nn.encoder_options import OPTIONS, with_options
 from convnmt_plugin.system.errors import ConvnmtError
 
 Config = TypeVar("Config", bound=TowerConfig)
@@ -25,8 +26,22 @@ STOCK_SIZES = {
 def add_flags(parser: ArgumentParser, config: TowerConfig) -> None:
     """Add one flag for each field of `config`."""
     for each in fields(config):
-        about = each.metadata
-        parser.add_argument(flag_of(each.name), type=type(each.default), choices=about["choices"], help=about["help"])
+        _add_flag(parser, each.name, each)
+
+
+def add_encoder_flags(parser: ArgumentParser) -> None:
+    """Add the flags that registered encoders have of their own. Several encoders may share one."""
+    flags = {name: option for options in OPTIONS.values() for name, option in options.items()}
+    for name, option in flags.items():
+        _add_flag(parser, name, option)
+
+
+def _add_flag(parser: ArgumentParser, name: str, option: Field) -> None:
+    about = option.metadata
+    if option.default is False:
+        parser.add_argument(flag_of(name), action="store_true", help=about["help"])
+    else:
+        parser.add_argument(flag_of(name), type=type(option.default), choices=about["choices"], help=about["help"])
 
 
 def add_stock_flags(parser: ArgumentParser, config: TowerConfig) -> None:
@@ -45,7 +60,8 @@ def add_stock_flags(parser: ArgumentParser, config: TowerConfig) -> None:
 
 
 def with_flags(preset: Config, args: Any) -> Config:
-    """Return `preset`, changed by those of its fields that `args` sets."""
+    """Return `preset`, changed by those of its fields, and of its encoder's own, that `args` sets."""
+    preset = with_options(preset, getattr(args, "encoder_type", None))
     given = {each.name: getattr(args, each.name, None) for each in fields(preset)}
     return replace(preset, **{name: value for name, value in given.items() if value is not None})
 
@@ -60,12 +76,21 @@ def fill_in(preset: TowerConfig, args: Any) -> None:
 def fill_in_translator(preset: TowerConfig, args: Any) -> None:
     """Like `fill_in`, after stock flags and the optimiser have set what none of our own flags does."""
     _take_stock_sizes(args)
+    _refuse_flags_of_other_encoders(args)
     if isinstance(preset, ModelConfig):
         _take_stock_sharing(preset, args)
         _follow_optimizer(preset, args)
     else:
         _refuse_what_fast_lacks(preset, args)
     fill_in(preset, args)
+
+
+def _refuse_flags_of_other_encoders(args: Any) -> None:
+    chosen = OPTIONS.get(getattr(args, "encoder_type", None) or "", {})
+    for encoder, options in OPTIONS.items():
+        for name in options.keys() - chosen.keys():
+            if getattr(args, name, None) is not None:
+                raise ConvnmtError(f"{flag_of(name)} is a flag of --encoder-type {encoder}. Pass that too.")
 
 
 def _take_stock_sizes(args: Any) -> None:

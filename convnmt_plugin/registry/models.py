@@ -16,7 +16,7 @@ from convnmt_plugin.nn.config import PRESETS, FastConfig, ModelConfig, TowerConf
 from convnmt_plugin.nn.convolution import ScaledGradient, StoredLarger
 from convnmt_plugin.registry.adapters import DecoderAdapter, EncoderAdapter
 from convnmt_plugin.registry.dictionaries import note_dictionaries
-from convnmt_plugin.registry.flags import add_flags, add_stock_flags, fill_in_translator, with_flags
+from convnmt_plugin.registry.flags import add_encoder_flags, add_flags, add_stock_flags, fill_in_translator, with_flags
 from convnmt_plugin.registry.optimizer import MATRIX_GROUP
 from convnmt_plugin.registry.saturation import SaturationWatch
 from convnmt_plugin.registry.word_vectors import load_word_vectors
@@ -47,6 +47,7 @@ class ConvEncoderModel(FairseqEncoderDecoderModel):
         """Add our flags and the stock ones to fairseq-train."""
         add_flags(parser, cls.defaults)
         add_stock_flags(parser, cls.defaults)
+        add_encoder_flags(parser)
         parser.set_defaults(keeps_length_limits=True)  # Checkpoints from before this setting have no limits.
 
     @classmethod

@@ -3,14 +3,13 @@
 import math
 import threading
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import groupby
 
 import torch
 from fairseq.data import Dictionary
 from fairseq.sequence_generator import SequenceGenerator
 
-from convnmt_plugin.nn.config import PRESETS
+from convnmt_plugin.nn.encoder_options import config_of
 from convnmt_plugin.registry.models import ConvEncoderModel
 from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Forced, Hypothesis, Sentences, behind
 from convnmt_plugin.store.model_folder import SavedModel
@@ -32,7 +31,7 @@ def dictionary_of(vocabulary: list[str]) -> Dictionary:
 
 def torch_model(saved: SavedModel) -> ConvEncoderModel:
     """Build the PyTorch model of a stored one, ready to translate."""
-    config = replace(PRESETS[saved.architecture], **saved.settings)
+    config = config_of(saved.architecture, saved.settings)
     model = ConvEncoderModel(config, dictionary_of(saved.source_vocabulary), dictionary_of(saved.target_vocabulary))
     parameters = dict(model.named_parameters())
     weights = restored(saved.weights)

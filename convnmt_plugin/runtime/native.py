@@ -103,7 +103,7 @@ class NativeSearch:
 
 def can_run(model: SavedModel) -> bool:
     """Say whether the engine has all parts of `model`."""
-    return model.architecture == FAST
+    return model.architecture == FAST and model.settings.get("encoder_type", "conv") == "conv"
 
 
 def search_for(model: SavedModel, exact: bool) -> NativeSearch:
