@@ -1,9 +1,14 @@
 """`convnmt export` makes a model folder of checkpoints."""
 
 import argparse
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
+
+from convnmt_plugin.cli.options import add_own_text, own_text_of
+
+REPLACE_UNK = (
+    "let a model of whole words emit <unk>, and replace it by the most attended source word, or by its entry in FILE"
+)
 
 
 def add_command(commands: Any) -> None:
@@ -13,19 +18,25 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="what fairseq-train was given")
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
     parser.add_argument("--int8", action="store_true", help="store the weights at half the size")
-    own = parser.add_argument_group("for data that you binarized yourself")
-    own.add_argument("--tokenizer", choices=["moses", "none"])
-    own.add_argument("--lowercase", action="store_true", help="the text was lower-cased")
-    subwords = own.add_mutually_exclusive_group()
-    subwords.add_argument("--bpe-codes", type=Path, metavar="FILE", help="subword-nmt's codes")
-    subwords.add_argument("--sentencepiece", type=Path, metavar="FILE", help="a SentencePiece model")
-    subwords.add_argument("--no-subwords", action="store_true", help="the dictionary holds whole words")
+    add_own_text(parser)
+    search = parser.add_argument_group("the paper's search")
+    search.add_argument(
+        "--word-penalty", type=float, metavar="X", help="added to each word's log-probability (default: as in training)"
+    )
+    search.add_argument(
+        "--replace-unk", type=Path, nargs="?", const=True, default=False, metavar="FILE", help=REPLACE_UNK
+    )
+    search.add_argument(
+        "--unk-offset", type=int, metavar="N", help="--replace-unk takes the word so far after the attended one"
+    )
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    from convnmt_plugin.training.export import OwnText, export
+    """Export the checkpoints, and name the new folder."""
+    from convnmt_plugin.training.export import export
+    from convnmt_plugin.training.stored_search import SearchFlags
 
-    own = OwnText(**{each.name: getattr(args, each.name) for each in fields(OwnText)})
-    export(args.checkpoints, args.data, args.out, own, args.int8)
+    search = SearchFlags(args.word_penalty, args.replace_unk, args.unk_offset)
+    export(args.checkpoints, args.data, args.out, own_text_of(args), args.int8, search)
     print(f"Model: {args.out}")

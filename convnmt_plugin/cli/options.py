@@ -11,6 +11,8 @@ from typing import Any
 from convnmt_plugin.corpus.pairs import Reading
 from convnmt_plugin.system.errors import ConvnmtError
 
+OWN_TEXT = ("tokenizer", "bpe_codes", "sentencepiece", "no_subwords", "lowercase")
+
 
 def at_least(least: float, kind: type = int) -> Callable[[str], Any]:
     """Make an argument type for finite numbers of `kind` that are no smaller than `least`."""
@@ -54,7 +56,11 @@ def names_model(path: Path) -> bool:
     """Tell whether an argument names a model, for `translator_of`, and not a file of text."""
     from convnmt_plugin.store.bundled_models import is_bundled_name
 
-    return path.is_dir() or (is_bundled_name(str(path)) and not path.exists())
+    return path.is_dir() or _is_checkpoint(path) or (is_bundled_name(str(path)) and not path.exists())
+
+
+def _is_checkpoint(path: Path | None) -> bool:
+    return path is not None and path.suffix == ".pt" and not path.is_dir()
 
 
 def _columns(text: str) -> tuple[str, str]:
@@ -78,18 +84,56 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
 
 def add_translator(parser: argparse.ArgumentParser) -> None:
     """Add the options that `translator_of` reads."""
-    parser.add_argument("--model", type=model_path, help="a model folder, or a bundled model's name (default: fr-en)")
+    parser.add_argument(
+        "--model", type=model_path, help="a model folder, a checkpoint, or a bundled model's name (default: fr-en)"
+    )
     add_threads(parser)
     parser.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
     parser.add_argument("--exact", action="store_true", help="no int8, shortlist or pruning; many times slower")
+    group = parser.add_argument_group("for a checkpoint")
+    group.add_argument("--data", type=Path, metavar="DIR", help="what it was trained on (default: its run's data)")
+    group.add_argument("--user-dir", type=Path, metavar="DIR", help="the folder that registers its encoder")
+    add_own_text(parser)
+
+
+def add_own_text(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `own_text_of` reads."""
+    group = parser.add_argument_group("for data that you binarized yourself")
+    group.add_argument("--tokenizer", choices=["moses", "none"])
+    group.add_argument("--lowercase", action="store_true", help="the text was lower-cased")
+    subwords = group.add_mutually_exclusive_group()
+    subwords.add_argument("--bpe-codes", type=Path, metavar="FILE", help="subword-nmt's codes")
+    subwords.add_argument("--sentencepiece", type=Path, metavar="FILE", help="a SentencePiece model")
+    subwords.add_argument("--no-subwords", action="store_true", help="the dictionary holds whole words")
+
+
+def own_text_of(args: argparse.Namespace) -> Any:
+    """Collect what the options say about how a user's own binarized text was split."""
+    from convnmt_plugin.training.export import OwnText
+
+    return OwnText(**{name: getattr(args, name) for name in OWN_TEXT})
 
 
 def translator_of(args: argparse.Namespace, **more: Any) -> Any:
-    """Load the translator that the options describe. `more` adds or overrides arguments of `Translator.load`."""
+    """Load the model folder, bundled model or checkpoint that the options describe.
+
+    `more` adds or overrides arguments of `Translator.load`.
+    """
     from convnmt_plugin.runtime.translator import Translator
 
-    options = {"path": args.model, "threads": args.threads, "device": args.device, "exact": args.exact}
-    return Translator.load(**options | more)
+    options = {"path": args.model, "threads": args.threads, "device": args.device, "exact": args.exact} | more
+    path = options.pop("path")
+    if _is_checkpoint(path):
+        from convnmt_plugin.training.export import model_of_checkpoint
+
+        saved = model_of_checkpoint(path, args.data, args.user_dir, own_text_of(args))
+        return Translator.from_saved(saved, path, **options)
+    if not any(map(_is_checkpoint, [args.model, *getattr(args, "against", [])])):
+        for name in ("data", "user_dir", *OWN_TEXT):
+            if getattr(args, name):
+                flag = "--" + name.replace("_", "-")
+                raise ConvnmtError(f"{flag} is for a checkpoint. Name one with --model FILE.pt, or leave {flag} out.")
+    return Translator.load(path, **options)
 
 
 def add_encoder(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from convnmt_plugin.text.codec import END
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 
 PARENT_SHORTLIST = "lexicon.parent.npz"
+WIDEST_ROW = 61  # words of a joint shortlist for one source word
 log = logging.getLogger(__name__)
 
 
@@ -53,15 +54,31 @@ def keep_shortlist(parent: SavedModel, data: Path) -> None:
             np.savez_compressed(file, **vars(parent.shortlist))
 
 
-def joint_shortlist(own: Shortlist, data: Path) -> Shortlist:
-    """Join the parent's shortlist to that of the new data, which alone would rule out every word that it lacks."""
+def parent_shortlist(data: Path) -> Shortlist | None:
+    """Give the parent's shortlist that lies beside the data, if there is one."""
     if not (data / PARENT_SHORTLIST).exists():
-        raise ConvnmtError(f"{data} holds no shortlist of the model that was fine-tuned.")
+        return None
     with np.load(data / PARENT_SHORTLIST) as saved:
-        parent = Shortlist(**saved)
+        return Shortlist(**saved)
+
+
+def joint_shortlist(own: Shortlist, parent: Shortlist) -> Shortlist:
+    """Join the parent's shortlist to that of the new data, which alone would rule out every word that it lacks.
+
+    A row takes its words from both in turns, each once, so that many generations keep within `WIDEST_ROW`.
+    """
     gained = len(own.aligned) - len(parent.aligned)
     old = np.pad(parent.aligned, ((0, gained), (0, 0)), constant_values=END)
-    return Shortlist(np.union1d(parent.common, own.common), np.hstack([old, own.aligned]))
+    turns = np.argsort([*range(own.aligned.shape[1]), *range(old.shape[1])], kind="stable")
+    rows = np.hstack([own.aligned, old])[:, turns]
+    order = np.argsort(rows, axis=1, kind="stable")
+    is_repeat = np.diff(np.take_along_axis(rows, order, 1), axis=1, prepend=-1) == 0
+    is_spare = np.empty_like(is_repeat)
+    np.put_along_axis(is_spare, order, is_repeat, 1)
+    is_spare[:, 1:] |= rows[:, 1:] == END  # The first column is the source word's copy, and keeps its place.
+    rows = np.take_along_axis(np.where(is_spare, END, rows), np.argsort(is_spare, axis=1, kind="stable"), 1)
+    width = min(WIDEST_ROW, (~is_spare).sum(1).max())
+    return Shortlist(np.union1d(parent.common, own.common), rows[:, :width])
 
 
 def _is_language(code: str) -> bool:

@@ -16,14 +16,14 @@ from convnmt_plugin.runtime.search import Search
 from convnmt_plugin.runtime.terminology import Lookup, glossary_of, memory_of
 from convnmt_plugin.runtime.threads import check_threads, in_shares, texts_of
 from convnmt_plugin.store.bundled_models import bundled_name, find_model, load_bundled
-from convnmt_plugin.store.model_folder import FAST, SavedModel, damaged, load_model
+from convnmt_plugin.store.model_folder import SavedModel, damaged, load_model
 from convnmt_plugin.system.cores import usable_cores
 from convnmt_plugin.system.errors import ConvnmtError, naming_what_to_install
 from convnmt_plugin.system.files import atomic_file
 from convnmt_plugin.text.preprocessing import Preprocessor
 
 WIDEST_BEAM = 100
-ENGINE_SHARE, FAIRSEQ_SHARE = 24, 4096  # lines that a thread takes at a time
+ENGINE_SHARE, FAIRSEQ_SHARE = 96, 4096  # lines that a thread takes at a time
 
 
 class Translator:
@@ -61,14 +61,37 @@ class Translator:
         glossary: terms and the translations that they must get, as a mapping or a corpus file.
         memory: likewise for whole lines and sentences.
         """
+        folder = find_model(path)
+        saved = load_model(folder, mapped=True)
+        translator = cls.from_saved(
+            saved, folder, threads=threads, device=device, exact=exact, glossary=glossary, memory=memory
+        )
+        load_again = partial(cls.load, threads=threads, device=device, exact=exact)
+        if name := bundled_name(folder):
+            translator._load_again = partial(load_bundled, load_again, name)
+        else:
+            translator._load_again = partial(load_again, folder.resolve())
+        return translator
+
+    @classmethod
+    def from_saved(
+        cls,
+        saved: SavedModel,
+        folder: Path,
+        *,
+        threads: int | None = None,
+        device: str = "cpu",
+        exact: bool = False,
+        glossary: Lookup = None,
+        memory: Lookup = None,
+    ) -> "Translator":
+        """Choose a search for a model in memory, which messages name by `folder`. Users call `load`."""
         check_threads(threads)
         if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
             raise ConvnmtError(f"The device must be cpu, cuda or cuda:N, not {device}.")
-        folder = find_model(path)
-        saved = load_model(folder)
         try:
-            if device == "cpu" and saved.architecture == FAST and native.is_usable("Translating through fairseq"):
-                search = native.NativeSearch(saved, not exact, not exact, float("inf") if exact else native.PRUNE)
+            if device == "cpu" and native.can_run(saved) and native.is_usable("Translating through fairseq"):
+                search = native.search_for(saved, exact)
                 translator = cls(saved, search, threads or usable_cores(), ENGINE_SHARE, folder)
             else:
                 with naming_what_to_install():
@@ -78,11 +101,6 @@ class Translator:
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise damaged(folder, error) from error
         translator._terminology = translator._terminology_with(glossary, memory)
-        load_again = partial(cls.load, threads=threads, device=device, exact=exact)
-        if name := bundled_name(folder):
-            translator._load_again = partial(load_bundled, load_again, name)
-        else:
-            translator._load_again = partial(load_again, folder.resolve())
         return translator
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -4,16 +4,19 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
+from convnmt_plugin.store.card import CARD, Origin, card_text, is_unchanged
 from convnmt_plugin.store.schema import check_config, keys_of
+from convnmt_plugin.store.search_settings import SearchSettings
+from convnmt_plugin.store.weights import SCALE, Arrays, mapped_arrays, restored
 from convnmt_plugin.system.errors import ConvnmtError
-from convnmt_plugin.system.files import atomic_folder, read_json, require_ours, write_json
+from convnmt_plugin.system.files import atomic_folder, read_json, require_ours, write_json, write_text
 from convnmt_plugin.text.codec import SPECIALS, TextCodec, TextSettings, load_codecs
 from convnmt_plugin.text.subwords import FILES
 
@@ -21,11 +24,7 @@ FORMAT = 2
 TRANSLATOR, ENCODER = "translator", "encoder"
 CONFIG, WEIGHTS, VOCABULARY, SHORTLIST = "config.json", "model.safetensors", "vocabulary.json", "shortlist.safetensors"
 FAST = "conv_encoder_gru_fast"
-SCALE = ".scale"
 MODELS = Path(__file__).with_name("bundled")
-CARD = "README.md"
-
-Arrays = dict[str, np.ndarray]
 
 
 @dataclass
@@ -51,6 +50,9 @@ class SavedModel:
     subword_file: Path | None
     words: list[str] = field(default_factory=list)
     """These are the words of the training sources. A capitalised word that is not among them is taken for a name."""
+    search: SearchSettings = field(default_factory=SearchSettings)
+    dictionary: dict[str, str] = field(default_factory=dict)
+    """This translates the source words that replace <unk>."""
 
     def codecs(self) -> tuple[TextCodec, TextCodec]:
         """Build the source's and the target's way between text and ids."""
@@ -65,12 +67,16 @@ def save_model(model: SavedModel, folder: Path, int8: bool = False) -> None:
         "settings": model.settings,
         "text": model.text.to_json(),
     }
+    if model.search != SearchSettings():
+        config["search"] = asdict(model.search)
     is_shared = model.source_vocabulary == model.target_vocabulary
-    vocabularies = {
+    vocabularies: dict[str, Any] = {
         "source": model.source_vocabulary,
         "target": None if is_shared else model.target_vocabulary,
         "words": model.words,
     }
+    if model.dictionary:
+        vocabularies["dictionary"] = model.dictionary
     files = {}
     if model.shortlist:
         lists = {name: np.ascontiguousarray(ids, np.int32) for name, ids in vars(model.shortlist).items()}
@@ -80,8 +86,11 @@ def save_model(model: SavedModel, folder: Path, int8: bool = False) -> None:
     write_folder(folder, config, vocabularies, model.weights, int8, files)
 
 
-def load_model(path: Path) -> SavedModel:
-    """Read and check a translator's folder."""
+def load_model(path: Path, mapped: bool = False) -> SavedModel:
+    """Read and check a translator's folder.
+
+    With `mapped`, the weights stay in their file, read-only and as they are stored: only a search takes those.
+    """
     with opened(path, TRANSLATOR) as folder:
         config = folder.config
         vocabularies = folder.vocabularies()
@@ -95,17 +104,20 @@ def load_model(path: Path) -> SavedModel:
             folder.read(subword_file.name)
         shortlist = None
         if SHORTLIST in config["files"] or (path / SHORTLIST).exists():
-            shortlist = Shortlist(**safetensors.numpy.load(folder.read(SHORTLIST)))
+            lists = folder.mapped(SHORTLIST) if mapped else safetensors.numpy.load(folder.read(SHORTLIST))
+            shortlist = Shortlist(**lists)
         return SavedModel(
             architecture=config["architecture"],
             settings=config["settings"],
             text=text,
             source_vocabulary=vocabularies["source"],
             target_vocabulary=vocabularies["target"] or vocabularies["source"],
-            weights=folder.weights(),
+            weights=folder.mapped(WEIGHTS) if mapped else folder.weights(),
             shortlist=shortlist,
             subword_file=subword_file,
             words=list(vocabularies.get("words", [])),
+            search=SearchSettings(**config.get("search", {})),
+            dictionary={str(word): str(other) for word, other in vocabularies.get("dictionary", {}).items()},
         )
 
 
@@ -113,7 +125,7 @@ def write_folder(
     folder: Path, config: dict[str, Any], vocabularies: Any, weights: Arrays, int8: bool, more: dict[str, bytes]
 ) -> None:
     """Write a model folder of either kind. Its config.json gains a list of its own keys, and each file's digest."""
-    require_ours(folder, CONFIG, config["kind"])
+    require_replaceable(folder, config["kind"])
     files = {**more, WEIGHTS: safetensors.numpy.save(_stored(weights, int8))}
     files[VOCABULARY] = json.dumps(vocabularies, ensure_ascii=False).encode("utf-8", "backslashreplace")
     with atomic_folder(folder) as draft:
@@ -121,6 +133,22 @@ def write_folder(
             (draft / name).write_bytes(content)
         digests = {name: _digest(files[name]) for name in sorted(files)}
         write_json(draft / CONFIG, {"format": FORMAT, **config, "keys": list(keys_of(config)), "files": digests})
+        write_text(draft / CARD, card_text(config, count_parameters(weights), Origin()))
+
+
+def write_card(folder: Path, weights: Arrays, origin: Origin) -> None:
+    """Replace the card of a model that was just saved with these `weights`, by one that also tells its `origin`."""
+    write_text(folder / CARD, card_text(read_json(folder / CONFIG), count_parameters(weights), origin))
+
+
+def count_parameters(weights: Arrays) -> int:
+    """Count the numbers in a model's float32 weights."""
+    return sum(weight.size for weight in weights.values())
+
+
+def require_replaceable(folder: Path, kind: str) -> None:
+    """Refuse to replace a folder that holds more than a model of this `kind`, or a card that somebody has edited."""
+    require_ours(folder, CONFIG, kind, lambda config: [CARD] if is_unchanged(folder / CARD) else [])
 
 
 @dataclass
@@ -137,6 +165,10 @@ class Folder:
             raise ValueError(f"{name} is not the file that was saved")
         return content
 
+    def mapped(self, name: str) -> Arrays:
+        """Map the arrays of one of the folder's safetensors files."""
+        return mapped_arrays(file_of(self.path, self.config, name), self.config["files"][name])
+
     def digest(self) -> str:
         """Give a digest of the whole model, which is the same wherever its folder is copied."""
         return _digest(json.dumps([self.config[key] for key in ("settings", "text", "files")], sort_keys=True).encode())
@@ -151,7 +183,7 @@ class Folder:
 
     def weights(self) -> Arrays:
         """Give the weights in float32, however they are stored."""
-        return _restored(safetensors.numpy.load(self.read(WEIGHTS)))
+        return restored(safetensors.numpy.load(self.read(WEIGHTS)))
 
 
 def file_of(folder: Path, config: dict[str, Any], name: str) -> Path:
@@ -226,13 +258,3 @@ def _stored(weights: Arrays, int8: bool) -> Arrays:
         else:
             stored[name] = weight.astype(np.float16)
     return stored
-
-
-def _restored(stored: Arrays) -> Arrays:
-    weights = {name: array.astype(np.float32) for name, array in stored.items() if not name.endswith(SCALE)}
-    for name, weight in weights.items():
-        if stored[name].dtype == np.int8:
-            weight *= stored[name + SCALE]
-        if not np.isfinite(weight).all():
-            raise ValueError(f"{name} is not finite")
-    return weights

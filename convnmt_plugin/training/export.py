@@ -1,28 +1,21 @@
-"""This is the one way from checkpoints to a model folder, for `convnmt export` and for the end of a run."""
+"""This is the one way from checkpoints to a model, for `convnmt export`, the end of a run and `--model FILE.pt`."""
 
 import logging
-import pickle
 from argparse import Namespace
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from fairseq import checkpoint_utils
 from fairseq.data import Dictionary, data_utils
 
-from convnmt_plugin.nn.config import ENCODER_PRESETS, PRESETS
-from convnmt_plugin.nn.encoders import ENCODERS
-from convnmt_plugin.preparation.parent import joint_shortlist
+from convnmt_plugin.nn.config import ENCODER_PRESETS, TWO_TOWERS
+from convnmt_plugin.nn.encoders import BUILT_IN_ENCODERS, ENCODERS
 from convnmt_plugin.preparation.prepare import KIND, RECORD, Prepared
 from convnmt_plugin.preparation.segmentation import WORDS
-from convnmt_plugin.registry.dictionaries import fits_dictionaries
 from convnmt_plugin.registry.embedding import SentenceModel
-from convnmt_plugin.registry.flags import with_flags
-from convnmt_plugin.registry.lexicon import lexicon_of
 from convnmt_plugin.registry.models import ConvEncoderModel
 from convnmt_plugin.store.encoder_folder import SavedEncoder, save_encoder
-from convnmt_plugin.store.model_folder import FAST, Arrays, SavedModel, Shortlist, save_model
+from convnmt_plugin.store.model_folder import SavedModel, save_model, write_card
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.files import read_json
 from convnmt_plugin.text.codec import TextSettings
@@ -30,11 +23,13 @@ from convnmt_plugin.text.source_profile import SourceProfile
 from convnmt_plugin.text.subwords import CONTINUES, FILES
 from convnmt_plugin.text.tokenizers import SPACE, TokenizerSettings
 from convnmt_plugin.text.wordpiece import WordPieceSettings
+from convnmt_plugin.training.checkpoints import State, config_in, dictionaries, load_state, mean_weights
+from convnmt_plugin.training.origin import origin_of_data
+from convnmt_plugin.training.run_folder import CHECKPOINTS, DATA
+from convnmt_plugin.training.shortlist import shortlist_for
+from convnmt_plugin.training.stored_search import SearchFlags, with_search
+from convnmt_plugin.training.user_code import import_user_dir
 
-COMMON_WORDS, ALIGNED_WORDS = 100, 20
-MOST_ALIGNED_PAIRS = 200_000
-ARCHITECTURES = {**PRESETS, **ENCODER_PRESETS}
-State = dict[str, Any]
 log = logging.getLogger(__name__)
 
 
@@ -49,36 +44,89 @@ class OwnText:
     lowercase: bool = False
 
 
-def export(checkpoints: list[Path], data: Path, folder: Path, own: OwnText | None = None, int8: bool = False) -> None:
+def export(
+    checkpoints: list[Path],
+    data: Path,
+    folder: Path,
+    own: OwnText | None = None,
+    int8: bool = False,
+    search: SearchFlags | None = None,
+) -> None:
     """Write the mean of the checkpoints to a model folder, with all that it needs to work on raw text."""
-    first = _load(checkpoints[0])
+    first = load_state(checkpoints[0])
     if first["cfg"]["model"].arch in ENCODER_PRESETS:
-        save_encoder(_encoder(checkpoints, first, data), folder, int8)
+        encoder = _encoder(checkpoints, first, data)
+        save_encoder(encoder, folder, int8)
+        write_card(folder, encoder.weights, origin_of_data(data))
         return
-    model = _translator(checkpoints, first, data, own or OwnText())
-    model.codecs()  # This refuses a subword file that cannot be read.
-    save_model(model, folder, int8)
+    if has_own_encoder(vars(config_in(first))):
+        raise ConvnmtError(
+            f"{checkpoints[0]} has an encoder of your own, and a model folder holds no code. "
+            "`convnmt translate --model` takes the checkpoint itself, with --user-dir."
+        )
+    model = _translator(checkpoints, first, data, own or OwnText(), search or SearchFlags())
+    save_model(with_shortlist(model, data, _languages(data, first)), folder, int8)
+    write_card(folder, model.weights, origin_of_data(data))
 
 
-def _translator(checkpoints: list[Path], first: State, data: Path, own: OwnText) -> SavedModel:
-    architecture = first["cfg"]["model"].arch
-    config = _config(first)
-    if getattr(config, "encoder_type", "conv") not in ENCODERS:
-        raise ConvnmtError(f"{checkpoints[0]} has an encoder of your own, and a model folder holds no code.")
-    languages = _languages(data, first["cfg"].get("task") or {})
+def model_of_checkpoint(checkpoint: Path, data: Path | None, user_dir: Path | None, own: OwnText) -> SavedModel:
+    """Make in memory what an export of one checkpoint would store. Without `data`, that of its run is taken.
+
+    Code is imported only from `user_dir`, and never from a folder that the checkpoint names.
+    """
+    if user_dir:
+        import_user_dir(user_dir)
+    state = load_state(checkpoint)
+    if state["cfg"]["model"].arch in ENCODER_PRESETS:
+        raise ConvnmtError(f"{checkpoint} is a sentence encoder's checkpoint, and this needs a translator's.")
+    if data is None:
+        home = checkpoint.resolve().parent
+        data = (home.parent if home.name == CHECKPOINTS else home) / DATA
+        if not (data / RECORD).exists():
+            raise ConvnmtError(f"{checkpoint} needs --data: the folder that fairseq-train was given.")
+    model = _translator([checkpoint], state, data, own, SearchFlags())
+    return with_shortlist(model, data, _languages(data, state))
+
+
+def translator_in(checkpoint: Path, data: Path) -> SavedModel:
+    """Read the model of a run's checkpoint. It has a shortlist only if it was trained with one."""
+    return _translator([checkpoint], load_state(checkpoint), data, OwnText(), SearchFlags())
+
+
+def with_shortlist(model: SavedModel, data: Path, languages: tuple[str, str]) -> SavedModel:
+    """Give a model that lacks a shortlist one that is sized for it, from the `data` that it was trained on."""
+    if model.shortlist:
+        return model
+    return replace(model, shortlist=shortlist_for(model, data, languages))
+
+
+def has_own_encoder(settings: dict[str, Any]) -> bool:
+    """Tell whether a model's settings name an encoder whose code is not convnmt's."""
+    return settings.get("encoder_type", TWO_TOWERS) not in BUILT_IN_ENCODERS
+
+
+def _translator(checkpoints: list[Path], first: State, data: Path, own: OwnText, search: SearchFlags) -> SavedModel:
+    config = config_in(first)
+    if config.encoder_type not in ENCODERS:
+        raise ConvnmtError(
+            f"{checkpoints[0]} has the encoder {config.encoder_type}. Pass the folder that registers it as --user-dir."
+        )
+    languages = _languages(data, first)
     source, target = dictionaries(data, languages)
     text, subword_file = _text_of(data, languages, (source, target), own)
-    return SavedModel(
-        architecture=architecture,
+    model = SavedModel(
+        architecture=first["cfg"]["model"].arch,
         settings=asdict(config),
         text=text,
         source_vocabulary=source.symbols,
         target_vocabulary=target.symbols,
-        weights=_mean(checkpoints, first, ConvEncoderModel(config, source, target), (source, target), data),
-        shortlist=_optional_shortlist(data, languages) if architecture == FAST else None,
+        weights=mean_weights(checkpoints, first, ConvEncoderModel(config, source, target), (source, target), data),
+        shortlist=None,
         subword_file=subword_file,
         words=(data / WORDS).read_text(encoding="utf-8").split() if text.profile.placeholders else [],
     )
+    model.codecs()  # This refuses a subword file that cannot be read.
+    return with_search(model, search, first["cfg"].get("task") or {}, data, languages)
 
 
 def _encoder(checkpoints: list[Path], first: State, data: Path) -> SavedEncoder:
@@ -86,71 +134,15 @@ def _encoder(checkpoints: list[Path], first: State, data: Path) -> SavedEncoder:
     if prepared["kind"] == KIND:
         raise ConvnmtError(f"{data} is for a translator. Name the data that {checkpoints[0]} was trained on.")
     words = Dictionary.load(str(data / "dict.first.txt"))
-    config = _config(first)
-    weights = _mean(checkpoints, first, SentenceModel(config, words), (words, words), data)
+    config = config_in(first)
+    weights = mean_weights(checkpoints, first, SentenceModel(config, words), (words, words), data)
     weights = {name.removeprefix("net."): weight for name, weight in weights.items()}
     text = WordPieceSettings(**prepared["text"])
     return SavedEncoder(first["cfg"]["model"].arch, asdict(config), text, words.symbols, weights)
 
 
-def _config(state: State) -> Any:
-    return with_flags(ARCHITECTURES[state["cfg"]["model"].arch], state["cfg"]["model"])
-
-
-def _mean(
-    checkpoints: list[Path], first: State, model: Any, words: tuple[Dictionary, Dictionary], data: Path
-) -> Arrays:
-    """Average the weights that `model` has, over checkpoints that were trained with the dictionaries `words`."""
-    weights: Arrays = {name: np.zeros(parameter.shape, np.float32) for name, parameter in model.named_parameters()}
-    for i, path in enumerate(checkpoints):
-        state = _load(path) if i else first
-        if _config(state) != _config(first):
-            raise ConvnmtError(f"{path} and {checkpoints[0]} are different models, so they cannot be averaged.")
-        has_shapes = all(state["model"][name].shape == total.shape for name, total in weights.items())
-        if not (has_shapes and fits_dictionaries(state["cfg"]["model"], *words)):
-            raise ConvnmtError(f"The dictionaries in {data} do not fit {path}. Name the data that it was trained on.")
-        for name, total in weights.items():
-            total += state["model"][name].float().numpy() / len(checkpoints)
-    return weights
-
-
-def dictionaries(data: Path, languages: tuple[str, str]) -> tuple[Dictionary, Dictionary]:
-    """Load the source's and the target's dictionary of binarized data."""
-    source, target = (Dictionary.load(str(data / f"dict.{language}.txt")) for language in languages)
-    return source, target
-
-
-def shortlist_of(data: Path, languages: tuple[str, str]) -> Shortlist:
-    """Learn which target words are worth scoring for each source word, from the binarized training pairs."""
-    source, target = dictionaries(data, languages)
-    lexicon = lexicon_of(data, languages, (source, target), MOST_ALIGNED_PAIRS)
-    copies = [target.indices.get(word, target.eos()) for word in source.symbols]  # for names and numbers
-    return Shortlist(lexicon.common[:COMMON_WORDS], np.column_stack([copies, lexicon.aligned[:, :ALIGNED_WORDS]]))
-
-
-def _optional_shortlist(data: Path, languages: tuple[str, str]) -> Shortlist | None:
-    try:
-        own = shortlist_of(data, languages)
-        is_fine_tuned = (data / RECORD).exists() and read_json(data / RECORD).get("made_of", {}).get("from")
-        return joint_shortlist(own, data) if is_fine_tuned else own
-    except ConvnmtError as reason:
-        log.warning("%s Without a shortlist, the model translates more slowly.", reason)
-        return None
-
-
-def _load(path: Path) -> State:
-    path.open("rb").close()  # so that an absent file is not called damaged
-    try:
-        state = checkpoint_utils.load_checkpoint_to_cpu(str(path))
-        architecture = getattr(state["cfg"]["model"], "arch", None)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError, AttributeError) as error:
-        raise ConvnmtError(f"{path} is no whole fairseq checkpoint, or holds objects that could run code.") from error
-    if architecture not in ARCHITECTURES:
-        raise ConvnmtError(f"{path} has the architecture {architecture}. Only convnmt's own can be exported.")
-    return state
-
-
-def _languages(data: Path, task: Any) -> tuple[str, str]:
+def _languages(data: Path, state: State) -> tuple[str, str]:
+    task = state["cfg"].get("task") or {}
     task = task if isinstance(task, Namespace) else Namespace(**task)
     if not data.is_dir():
         raise ConvnmtError(f"There is no folder {data}. --data names the binarized data that the model was trained on.")

@@ -13,17 +13,27 @@ from convnmt_plugin.preparation.splits import DataOptions
 from convnmt_plugin.reports.run_page import sentence_to_map, write_report
 from convnmt_plugin.reports.scores import Evaluation, score_translations
 from convnmt_plugin.runtime.translator import Translator
-from convnmt_plugin.store.model_folder import CONFIG, FAST, TRANSLATOR, SavedModel, load_model, require_model_folder
+from convnmt_plugin.store.model_folder import (
+    CONFIG,
+    FAST,
+    TRANSLATOR,
+    SavedModel,
+    load_model,
+    require_model_folder,
+    require_replaceable,
+)
 from convnmt_plugin.system.errors import ConvnmtError
-from convnmt_plugin.system.files import atomic_folder, read_json, require_ours, write_json
+from convnmt_plugin.system.files import atomic_folder, read_json, write_json
 from convnmt_plugin.system.lines import read_lines
 from convnmt_plugin.training import export, fine_tuning, run
+from convnmt_plugin.training.checkpoints import dictionaries
 from convnmt_plugin.training.fairseq_flags import FIRST_CHECKPOINT, command_of, translation_settings
 from convnmt_plugin.training.hyperparameters import USUAL_MINUTES, tokens_in, usual_minutes
 from convnmt_plugin.training.machine import Machine
 from convnmt_plugin.training.progress import DIVERGED, Note, loss_against_untrained, read_notes
 from convnmt_plugin.training.run import Job, NothingLearned, TrainOptions
 from convnmt_plugin.training.run_folder import DATA, MODEL, SCORES
+from convnmt_plugin.training.shortlist import lexicon_for
 
 ENGINE_SPEED, FAIRSEQ_SPEED = 500, 30  # So many sentences are validated and scored in a second.
 TRIAL_UPDATES = 50  # A shorter run is somebody's trial of the set-up, and is not expected to learn.
@@ -79,9 +89,9 @@ def train(
 
 def _get_ready(prepared: Prepared, architecture: str, parent: SavedModel | None, folder: Path) -> None:
     if architecture == FAST:
-        export.shortlist_of(prepared.folder, prepared.languages)  # It is learned now, so that the budget allows for it.
+        lexicon_for(prepared.folder, prepared.languages)  # It is learned now, so that the budget allows for it.
     if parent:
-        source, target = export.dictionaries(prepared.folder, prepared.languages)
+        source, target = dictionaries(prepared.folder, prepared.languages)
         fine_tuning.write_first_checkpoint(parent, source.symbols, target.symbols, folder / FIRST_CHECKPOINT)
 
 
@@ -97,7 +107,7 @@ def _finish(folder: Path, options: TrainOptions, parent: SavedModel | None) -> O
     before = None
     if options.parent and parent and not has_other_languages(parent, data.languages):
         before = _evaluate(load(options.parent), data, "valid")
-    require_ours(folder / MODEL, CONFIG, TRANSLATOR)
+    require_replaceable(folder / MODEL, TRANSLATOR)
     # Only a model that passes the checks gets the name `model`.
     with atomic_folder(folder / MODEL) as draft:
         export.export([run.best_checkpoint(folder)], data.folder, draft)

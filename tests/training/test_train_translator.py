@@ -27,7 +27,7 @@ def test_what_a_run_prints_and_leaves(run):
     assert printed.count("translation: ") == 3
     for folder in (run, run / "data"):
         assert f"$ {lines_of(folder / 'commands.sh')[-1]}\n" in printed
-    assert {path.suffix for path in (run / "model").iterdir()} == {".json", ".safetensors", ".codes"}
+    assert {path.suffix for path in (run / "model").iterdir()} == {".json", ".safetensors", ".codes", ".md"}
 
 
 def test_the_saved_commands_run_in_a_moved_folder(run, tmp_path):

@@ -1,0 +1,45 @@
+"""A run notes which models and files it learns from, so that the card of every export of it can name them."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from convnmt_plugin.preparation.prepare import RECORD
+from convnmt_plugin.store.bundled_models import bundled_name
+from convnmt_plugin.store.card import Origin, credit_in
+from convnmt_plugin.store.model_folder import card_of
+from convnmt_plugin.system.errors import ConvnmtError
+from convnmt_plugin.system.files import read_json
+from convnmt_plugin.training.run_folder import DATA, MODEL, read_record
+
+
+def noted_origin(parent: Path | None, teacher: Path | None, corpora: Iterable[Path]) -> dict[str, Any]:
+    """Describe what a run learns from, for its record. No folder of the user's machine is named."""
+    origin = Origin(parent=_name_of(parent), teacher=_name_of(teacher), corpora=[path.name for path in corpora])
+    for model in filter(None, dict.fromkeys([parent, teacher])):
+        origin.credit += credit_in(card_of(model), _name_of(model))
+    return {name: value for name, value in asdict(origin).items() if value}
+
+
+def origin_of_data(data: Path) -> Origin:
+    """Give what is known of a model that was trained on `data`: its size, and what the run around it has noted."""
+    origin = Origin()
+    with suppress(ConvnmtError, LookupError, TypeError):
+        origin.pairs = int(read_json(data / RECORD)["account"]["pairs_kept"])
+    with suppress(ConvnmtError, TypeError):
+        if data.resolve().name == DATA:
+            origin = replace(origin, **read_record(data.resolve().parent).get("origin", {}))
+    return origin
+
+
+def _name_of(model: Path | None) -> str:
+    if model is None:
+        return ""
+    if name := bundled_name(model):
+        return f"{name} (bundled)"
+    if not model.exists():  # a name on the Hugging Face Hub
+        return model.as_posix()
+    folder = model.resolve()
+    return f"{folder.parent.name}/{MODEL}" if folder.name == MODEL else folder.name
