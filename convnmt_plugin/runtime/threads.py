@@ -19,12 +19,19 @@ TAPER = 6  # The last shares are so many times smaller than the first.
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 _call = threading.local()  # In a helper, `has_ended` is the event of the call that it works for.
+_most_threads: int | None = None
 
 
 def check_threads(threads: int | None) -> None:
     """Refuse a number of threads that is neither None nor at least 1."""
     if threads is not None and threads < 1:
         raise ConvnmtError(f"The number of threads must be at least 1, not {threads}.")
+
+
+def limit_threads(most: int) -> None:
+    """Keep every later call in this process to so many threads, since it is one of several workers."""
+    global _most_threads
+    _most_threads = most
 
 
 def texts_of(text: str | Iterable[str]) -> list[str]:
@@ -54,6 +61,7 @@ def in_shares(job: Callable[[list[Given]], list[Result]], items: list[Given], sh
 
     The helpers end with the call, since a pool would be dead after a fork. After Ctrl-C nobody waits for them.
     """
+    threads = min(threads, _most_threads or threads)
     if threads == 1:
         return [result for start in range(0, len(items), share) for result in job(items[start : start + share])]
     waiting = deque(enumerate(_shares_of(items, share, threads)))
