@@ -10,6 +10,9 @@ from convnmt_plugin.nn.config import FastConfig, Vocabularies
 from convnmt_plugin.nn.contract import Decoded, Decoder, Encoder, Memory, OutputLayer, State
 from convnmt_plugin.nn.dropout import Dropout
 from convnmt_plugin.nn.embedding import positions, sinusoids
+from convnmt_plugin.nn.fused.library import kernels_for
+from convnmt_plugin.nn.fused.linear import Linear, linear
+from convnmt_plugin.nn.fused.residual import residual_layer
 from convnmt_plugin.nn.recurrence import attention_gru
 from convnmt_plugin.nn.towers import pre_norm_tower
 
@@ -17,11 +20,15 @@ from convnmt_plugin.nn.towers import pre_norm_tower
 class Table(nn.Embedding):
     """This embedding is used sqrt(d) times larger than it is stored, so that it can be the output layer too."""
 
+    is_output_layer = False
+
     def reset_parameters(self) -> None:
         nn.init.normal_(self.weight, std=self.embedding_dim**-0.5)
 
     def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input) * self.embedding_dim**0.5
+        """An output layer has a gradient for the whole table, to which a look-up need only add its few rows."""
+        adds_rows = self.is_output_layer and kernels_for(self.weight) is not None
+        return F.embedding(input, self.weight, sparse=adds_rows) * self.embedding_dim**0.5
 
 
 class FastEncoder(Encoder):
@@ -53,6 +60,10 @@ class FeedForward(nn.Module):
         self.drop = Dropout(dropout)
 
     def forward(self, r: Tensor) -> Tensor:
+        if library := kernels_for(r):
+            padding = r.new_zeros((), dtype=torch.bool)
+            rows = r.flatten(0, -2)[:, None]
+            return residual_layer(library, rows, padding, self.norm, self.up, self.down, self.drop).view(r.shape)
         return r + self.drop(self.down(F.gelu(self.up(self.norm(r)))))
 
 
@@ -63,10 +74,11 @@ class FastDecoder(Decoder):
         super().__init__()
         d, hidden = config.embed_dim, config.hidden_dim
         self.T = table
-        self.W_0 = nn.Linear(d, hidden)
+        table.is_output_layer = True
+        self.W_0 = Linear(d, hidden)
         self.W_d = nn.Linear(hidden + d, d)
         self.gru = nn.GRUCell(2 * d, hidden)
-        self.W_r = nn.Linear(hidden + 2 * d, d)
+        self.W_r = Linear(hidden + 2 * d, d)
         self.bend = FeedForward(d, config.readout_dim, config.dropout) if config.readout_dim else nn.Tanh()
         self.norm = nn.LayerNorm(d)
         self.b_o = nn.Parameter(torch.zeros(words.target))
@@ -82,7 +94,7 @@ class FastDecoder(Decoder):
         query_h, query_g = self.W_d.weight.split([gru.hidden_size, d], 1)
         gates_g, gates_c = gru.weight_ih.split(d, 1)
         g = self.drop(self.T(tokens.T))
-        of_word = F.linear(g, torch.cat([query_g, gates_g]), torch.cat([self.W_d.bias, gru.bias_ih]))
+        of_word = linear(g, torch.cat([query_g, gates_g]), torch.cat([self.W_d.bias, gru.bias_ih]))
         from_state, state_bias = torch.cat([query_h, gru.weight_hh]), F.pad(gru.bias_hh, (d, 0))
         h, c, a = attention_gru(of_word, state[0], memory, from_state, state_bias, gates_c)
         r = self.norm(self.bend(self.W_r(torch.cat([h, c, g], dim=2))))

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 
 from convnmt_plugin.nn.contract import OutputLayer
+from convnmt_plugin.nn.fused.library import kernels_for
+from convnmt_plugin.nn.fused.loss import LARGEST_OUTPUT_LAYER, FusedLoss
 from convnmt_plugin.nn.precision import product_type
 
 LOGITS_AT_ONCE = 1 << 20  # 4 MB, which stays in a CPU's cache
@@ -24,10 +26,15 @@ def smoothed_cross_entropy(
     """
     weight, bias, learning = output.weight, output.bias.float(), torch.is_grad_enabled()
     counts = torch.ones_like(bias) if output.stands_for is None else output.stands_for
+    each_word = smoothing / (round(counts.sum().item()) - 1)
+    inputs = (bias + counts.log(), counts, targets, 1 - smoothing - each_word, each_word)
+    library = kernels_for(weight)
+    if library and len(targets) and weight.numel() <= LARGEST_OUTPUT_LAYER:
+        return FusedLoss.apply(library, features.float(), weight, *inputs)
     products = product_type(bias)
     with torch.autocast(features.device.type, enabled=False):
         features, weight = features.to(products), weight.to(products)
-        return _Loss.apply(features, weight, bias + counts.log(), counts, targets, smoothing, learning)
+        return _Loss.apply(features, weight, *inputs, learning)
 
 
 def sample_words(sure: Tensor, words: int, more: int) -> tuple[Tensor, Tensor]:
@@ -43,9 +50,7 @@ def sample_words(sure: Tensor, words: int, more: int) -> tuple[Tensor, Tensor]:
 class _Loss(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *inputs: Any) -> tuple[Tensor, Tensor]:
-        features, weight, bias, counts, targets, smoothing, learning = inputs
-        each_word = smoothing / (round(counts.sum().item()) - 1)
-        right_word = 1 - smoothing - each_word
+        features, weight, bias, counts, targets, right_word, each_word, learning = inputs
         nll, spread = bias.new_zeros(()), len(targets) * counts @ counts.log()
         d_features, d_weight, d_bias = torch.zeros_like(features), torch.zeros_like(weight), torch.zeros_like(bias)
         rows = len(targets) + 1 if features.is_cuda else max(128, LOGITS_AT_ONCE // len(weight))
@@ -68,7 +73,7 @@ class _Loss(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, d_loss: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(gradient * d_loss for gradient in ctx.saved_tensors), None, None, None, None)
+        return (*(gradient * d_loss for gradient in ctx.saved_tensors), None, None, None, None, None)
 
 
 def distillation_loss(student: Tensor, teacher: Tensor) -> Tensor:

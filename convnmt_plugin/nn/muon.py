@@ -6,7 +6,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
+from torch.optim.adamw import adamw
+
+from convnmt_plugin.nn.fused.linear import product
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 NEWTON_SCHULZ_STEPS = 4
@@ -32,6 +34,20 @@ def orthogonalize(matrix: Tensor) -> Tensor:
     return total @ x
 
 
+def orthogonalize_in_bf16(matrix: Tensor, library: Any) -> Tensor:
+    """Compute the same on AMX. Each step starts from x anew, since the shorter way would magnify rounding errors."""
+    if matrix.size(0) > matrix.size(1):
+        return orthogonalize_in_bf16(matrix.T, library).T
+    a, b, c = NEWTON_SCHULZ
+    x = matrix / (matrix.norm() + 1e-7)
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = product(library, x, x.T)
+        factor = product(library, c * gram, gram, b * gram)
+        factor.diagonal().add_(a)
+        x = product(library, factor, x)
+    return x
+
+
 class Muon(torch.optim.Optimizer):
     """torch's own Muon always computes in bfloat16, which is many times slower than float32 on most CPUs."""
 
@@ -46,6 +62,7 @@ class Muon(torch.optim.Optimizer):
         table_decay: float = 0.0,
     ) -> None:
         self.matrix_factor, self.table_decay = matrix_factor, table_decay
+        self.bf16_kernels: Any = None  # Whoever trains on AMX may set this library.
         groups = [{"params": matrices, "muon": True}, {"params": others, "muon": False}]
         super().__init__(groups, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
 
@@ -61,7 +78,8 @@ class Muon(torch.optim.Optimizer):
         if not state:
             state["mean"] = torch.zeros_like(parameter)
         mean = state["mean"].lerp_(gradient, 1 - group["momentum"])
-        update = orthogonalize(gradient.lerp(mean, group["momentum"]).flatten(0, -2))
+        ahead = gradient.lerp(mean, group["momentum"]).flatten(0, -2)
+        update = orthogonalize_in_bf16(ahead, self.bf16_kernels) if self.bf16_kernels else orthogonalize(ahead)
         rate = group["lr"] * self.matrix_factor
         parameter.mul_(1 - rate * group["weight_decay"])
         parameter.add_(update.reshape(parameter.shape), alpha=-rate * ADAM_UPDATE_RMS * max(update.shape) ** 0.5)
@@ -70,10 +88,9 @@ class Muon(torch.optim.Optimizer):
         state = self.state[parameter]
         if not state:
             state.update(steps=0, mean=torch.zeros_like(parameter), square=torch.zeros_like(parameter))
-        if self.table_decay and parameter.dim() == 2:
-            parameter.mul_(1 - group["lr"] * self.table_decay)
+        decay = self.table_decay if parameter.dim() == 2 else 0.0
         steps = torch.tensor(float(state["steps"]), device=parameter.device)
         tensors: Any = [parameter], [gradient.contiguous()], [state["mean"]], [state["square"]], [], [steps]
         options: Any = {"beta1": ADAM_BETAS[0], "beta2": ADAM_BETAS[1], "lr": group["lr"], "eps": 1e-8, "fused": FUSED}
-        adam(*tensors, weight_decay=0, amsgrad=False, maximize=False, **options)
+        adamw(*tensors, weight_decay=decay, amsgrad=False, maximize=False, **options)
         state["steps"] += 1

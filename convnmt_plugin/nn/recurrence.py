@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 
 from convnmt_plugin.nn.contract import Memory
+from convnmt_plugin.nn.fused.library import kernels_for
+from convnmt_plugin.nn.fused.recurrence import FusedRecurrence
 from convnmt_plugin.nn.precision import product_type
 
 
@@ -23,6 +25,9 @@ def attention_gru(
     from_state [d + 3n, n] and state_bias: the same for h_i.  from_context [3n, d]: c_i to the gates.
     """
     keys = memory.keys * memory.keys.size(2) ** -0.5
+    if library := kernels_for(of_word):
+        parts = (h, of_word, keys.float(), memory.values.float(), memory.padding, from_state, state_bias, from_context)
+        return FusedRecurrence.apply(library, *(x.contiguous() for x in parts))
     mask = keys.new_zeros(memory.padding.shape).masked_fill(memory.padding, -torch.inf)[:, None]
     inputs, dtype = (of_word, h, keys, memory.values, from_state, state_bias, from_context, mask), product_type(keys)
     with torch.autocast(keys.device.type, enabled=False):

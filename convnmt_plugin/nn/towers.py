@@ -9,6 +9,8 @@ from torch.nn import functional as F
 from convnmt_plugin.nn.config import ModelConfig
 from convnmt_plugin.nn.convolution import Convolution, ScaledGradient, StoredLarger
 from convnmt_plugin.nn.dropout import Dropout
+from convnmt_plugin.nn.fused.library import kernels_for
+from convnmt_plugin.nn.fused.residual import residual_layer
 
 
 class Layer(nn.Module):
@@ -38,6 +40,8 @@ class PreNormLayer(Layer):
         self.drop = Dropout(dropout)
 
     def forward(self, u: Tensor, padding: Tensor) -> Tensor:
+        if library := kernels_for(u):
+            return residual_layer(library, u, padding, self.norm, self.conv, None, self.drop)
         return u + self.drop(F.gelu(self.conv(self.norm(u), padding)))
 
 

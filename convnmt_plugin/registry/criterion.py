@@ -24,8 +24,9 @@ class ChunkedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         if not is_sampled and (target.is_cuda or needs_logits or not isinstance(model.decoder, DecoderAdapter)):
             return super().forward(model, sample, reduce)
         features, extra = model(**sample["net_input"], features_only=True)
-        real = target.ne(self.padding_idx)
-        loss, nll = smoothed_cross_entropy(features[real], extra["output_layer"], target[real], self.eps)
+        features, words = features.transpose(0, 1).flatten(0, 1), target.T.flatten()  # as a decoder lays them out
+        real = words.ne(self.padding_idx).nonzero()[:, 0]
+        loss, nll = smoothed_cross_entropy(features.index_select(0, real), extra["output_layer"], words[real], self.eps)
         size = len(target) if self.sentence_avg else sample["ntokens"]
         counts = {"ntokens": sample["ntokens"], "nsentences": len(target), "sample_size": size}
         return loss, size, {"loss": loss.detach(), "nll_loss": nll, **counts}

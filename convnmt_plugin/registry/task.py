@@ -15,6 +15,7 @@ from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor
 
+from convnmt_plugin.nn.fused.library import kernels
 from convnmt_plugin.nn.losses import sample_words
 from convnmt_plugin.nn.precision import bf16_is_faster
 from convnmt_plugin.registry.adapters import DecoderAdapter
@@ -22,7 +23,7 @@ from convnmt_plugin.registry.both_ways import backwards
 from convnmt_plugin.registry.criterion import ChunkedCrossEntropy
 from convnmt_plugin.registry.generation import Penalized, Selected
 from convnmt_plugin.registry.lexicon import WIDTH, Lexicon, LexiconSource
-from convnmt_plugin.registry.optimizer import tag_hidden_matrices
+from convnmt_plugin.registry.optimizer import FairseqMuon, tag_hidden_matrices
 from convnmt_plugin.system.errors import ConvnmtError
 
 Sample = Dict[str, Any]
@@ -46,7 +47,7 @@ class TaskConfig(TranslationConfig):
         default=0.0, metadata={"help": "first share of the budget, in which every other update translates backwards"}
     )
     cpu_bf16: ChoiceEnum(["no", "yes", "auto"]) = field(  # type: ignore[valid-type]
-        default="no", metadata={"help": "on a CPU, train with products in bfloat16; auto: if this one gains by it"}
+        default="no", metadata={"help": "on a CPU, train with products in bfloat16; auto: if this one has AMX"}
     )
     word_penalty: float = field(default=0.0, metadata={"help": "added to each word's log-probability in search"})
     unk_offset: int = field(default=0, metadata={"help": "--replace-unk takes the word so far after the attended one"})
@@ -137,6 +138,8 @@ class ConvnmtTask(TranslationTask):
             sample = {**sample, "target": target, "net_input": {**sample["net_input"], **inputs}}
         if not sample["target"].is_cuda and self.trains_in_bf16:
             criterion = torch.autocast("cpu", torch.bfloat16)(criterion)
+            if isinstance(optimizer, FairseqMuon):
+                optimizer.optimizer.bf16_kernels = kernels(bf16=True)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def build_generator(self, models: List[Any], args: Any, *arguments: Any, **options: Any) -> Any:

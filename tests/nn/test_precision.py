@@ -4,7 +4,7 @@ import pytest
 import torch
 from helpers import TINY_FAST, fairseq, state_of, tiny_model
 
-from convnmt_plugin.nn import precision
+from convnmt_plugin.nn.fused.library import SWITCH
 from convnmt_plugin.nn.losses import smoothed_cross_entropy
 
 
@@ -24,23 +24,6 @@ def test_gradients_are_near_those_in_float32(architecture):
     assert 1e-4 < (exact - rounded).norm() / exact.norm() < 0.1
 
 
-@pytest.mark.parametrize(("seconds", "chosen"), [((1, 4), True), ((1, 2.3), False), ((9, 1), False)])
-def test_only_a_clear_gain_counts(seconds, chosen, monkeypatch):
-    by_type = dict(zip((torch.bfloat16, torch.float32), seconds))
-    monkeypatch.setattr(precision.timeit, "repeat", lambda product, **_: [by_type[product().dtype]])
-    assert precision.bf16_is_faster() == chosen
-
-
-def test_the_trial_uses_one_thread_and_gives_the_others_back(monkeypatch):
-    seen, before = set(), torch.get_num_threads()
-    monkeypatch.setattr(precision.timeit, "repeat", lambda *_, **__: seen.add(torch.get_num_threads()) or [1])
-    torch.set_num_threads(2)
-    precision.bf16_is_faster()
-    after = torch.get_num_threads()
-    torch.set_num_threads(before)
-    assert (seen, after) == ({1}, 2)
-
-
 def test_it_trains_and_saves_float32(data, tmp_path):
     flags = "--arch conv_encoder_gru_fast --task convnmt_translation --cpu-bf16 yes --optimizer convnmt_muon --lr 1e-2"
     flags += " --criterion convnmt_cross_entropy --max-tokens 100 --max-update 40"
@@ -51,7 +34,8 @@ def test_it_trains_and_saves_float32(data, tmp_path):
 
 
 @pytest.mark.parametrize(("width", "hidden"), [(36, 41), (35, 41)])
-def test_bfloat16_at_odd_widths_reads_no_uninitialised_memory(width, hidden):
+def test_bfloat16_at_odd_widths_reads_no_uninitialised_memory(width, hidden, monkeypatch):
+    monkeypatch.setenv(SWITCH, "none")
     model = tiny_model("conv_encoder_gru_fast", embed_dim=width, hidden_dim=hidden)
     torch.use_deterministic_algorithms(True)  # which fills every new tensor with NaN
     try:

@@ -1,0 +1,11 @@
+// setup.py compiles this file once for each instruction set, into a library that nn/fused/library.py loads.
+#ifdef __AMX_BF16__
+#include "bfloat16.h"
+#else
+#include "float32.h"
+#endif
+
+#include "loss.h"
+#include "product.h"
+#include "recurrence.h"
+#include "residual.h"
