@@ -2,7 +2,10 @@
 
 import os
 
+from helpers import convnmt
+
 from convnmt_plugin.cli.streams import BLOCK, BULK, with_progress
+from convnmt_plugin.runtime.processes import FEWEST_ITEMS
 from convnmt_plugin.system.lines import read_blocks
 
 
@@ -23,3 +26,10 @@ def test_a_pipe_is_not_waited_for():
         for count in (BULK, 1):
             writer.write(b"a\n" * count)
             assert next(blocks) == ["a"] * count
+
+
+def test_worker_processes_give_what_one_thread_gives():
+    given = "".join(f"J'ai vu {number} chiens (et Zorg).\n\nxqzt 北京\n" for number in range(2 * FEWEST_ITEMS))
+    one, three = (convnmt("translate", "--json", "--threads", threads, given=given) for threads in (1, 3))
+    assert (three.stdout, three.stderr) == (one.stdout, one.stderr)
+    assert one.stdout.count("\n") == given.count("\n")
