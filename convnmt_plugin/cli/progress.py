@@ -5,11 +5,13 @@ import time
 from importlib.util import find_spec
 from typing import Any
 
+from convnmt_plugin.system.progress import listeners
+
 QUIET_SECONDS = 30
 
 
 class ProgressBar:
-    """A progress bar appears at the first call of `show`, and stops when its `with` block ends."""
+    """A progress bar appears at the first call of `show`, or the first report of progress within its `with` block."""
 
     def __init__(self) -> None:
         self._progress: Any = None
@@ -25,9 +27,11 @@ class ProgressBar:
             print(f"{min(share, 1):4.0%}  {text}", file=sys.stderr, flush=True)
 
     def __enter__(self) -> "ProgressBar":
+        listeners.append(self.show)
         return self
 
     def __exit__(self, *error: object) -> None:
+        listeners.remove(self.show)
         if self._progress:
             self._progress.stop()
 

@@ -13,13 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from convnmt_plugin.corpus.languages import base_of
-from convnmt_plugin.corpus.pairs import UNNAMED_SIDES, Pair, Reading, Rules
+from convnmt_plugin.corpus.pairs import UNNAMED_SIDES, Pair, Reading, Row, Rules, tidy
 from convnmt_plugin.system.workers import in_chunks
+from convnmt_plugin.text.normalization import base_language
 
 HEAD = 2000  # pairs that show what is usual in a corpus
 SLACK = 10  # characters added to both sides of a ratio, so that short pairs pass
 COPY = "untranslated copy"
+RESERVED = "in the validation or test set"
 CLOSE_LANGUAGES = 0.25  # the usual share of a pair's words that stand on both sides, from which copies are right
 ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,30};)")
 TAG = re.compile(r"</[A-Za-z][^<>]*>|<(br|hr|img|p|li)\b[^<>]*>")
@@ -45,10 +46,16 @@ def sentence_key(text: str) -> int:
 
 def normalized(pair: Pair, rules: Rules) -> Pair:
     """Tidy a pair, and write entities such as &apos; as their characters, unless the pair is markup with tags."""
-    has_entities = "&" in pair.source or "&" in pair.target
-    if has_entities and not rules.keep_entities and not TAG.search(pair.source) and not TAG.search(pair.target):
-        pair = pair._replace(source=ENTITY.sub(_character, pair.source), target=ENTITY.sub(_character, pair.target))
-    return pair.tidied()
+    source, target = _normalized_sides(pair.source, pair.target, rules)
+    return Pair(source, target, pair.place, pair.flaw)
+
+
+def _normalized_sides(source: str, target: str, rules: Rules) -> tuple[str, str]:
+    has_entities = "&" in source or "&" in target
+    if has_entities and not rules.keep_entities and not TAG.search(source) and not TAG.search(target):
+        source = ENTITY.sub(_character, source)
+        target = ENTITY.sub(_character, target)
+    return tidy(source), tidy(target)
 
 
 def is_prose(text: str) -> bool:
@@ -71,20 +78,25 @@ class Cleaner:
         self._seen = Seen()
         sentences = () if rules.keep_overlap else (text for pair in reserved for text in pair[:2] if text)
         self._reserved = set(map(sentence_key, sentences))
-        is_one_language = base_of(reading.src) == base_of(reading.tgt) or (reading.src, reading.tgt) == UNNAMED_SIDES
+        is_one_language = (
+            base_language(reading.src) == base_language(reading.tgt) or (reading.src, reading.tgt) == UNNAMED_SIDES
+        )
         self._keeps_copies = rules.keep_copies or rules.trust_sides or is_one_language
 
-    def judge(self, pairs: Iterator[Pair]) -> Iterator[Judged]:
-        """Yield one corpus's pairs, tidied on all cores, each with the flaw that rules it out."""
-        head = list(islice(pairs, HEAD))
-        whole = [pair for pair in map(Pair.tidied, head) if pair.source and pair.target]
+    def judge(self, rows: Iterator[Row], are_single: bool = False) -> Iterator[Judged]:
+        """Yield one corpus's pairs, tidied on all cores, each with the flaw that rules it out.
+
+        Sentences that `are_single` still lack one side, and are judged by the other.
+        """
+        head = list(islice(rows, HEAD))
+        whole = [pair for row in head if (pair := Pair(*row).tidied()).source and pair.target]
         usual = statistics.median([len(pair.target) / len(pair.source) for pair in whole] or [1])
         keeps_copies = self._keeps_copies or _are_close_languages(whole)
-        make_judge = partial(_Judge, self._rules, self._reserved, usual, keeps_copies)
-        for judged in in_chunks(make_judge, map(tuple, chain(head, pairs))):
+        make_judge = partial(_Judge, self._rules, self._reserved, usual, keeps_copies, are_single)
+        for judged in in_chunks(make_judge, chain(head, rows)):
             if not self._rules.keep_duplicates:
-                rows = np.flatnonzero([not flaw for flaw in judged.flaws])
-                for row in rows[self._seen.repeats(judged.keys[rows, 2])]:
+                passed = np.flatnonzero([not flaw for flaw in judged.flaws])
+                for row in passed[self._seen.repeats(judged.keys[passed, 2])]:
                     judged.flaws[row] = "duplicate"
             yield judged
 
@@ -117,21 +129,22 @@ class _Judge:
     reserved: set[int]
     usual: float  # a target's length over its source's: about 0.3 from English to Chinese
     keeps_copies: bool
+    are_single: bool
 
-    def __call__(self, rows: list[tuple[str, ...]]) -> Judged:
+    def __call__(self, rows: list[Row]) -> Judged:
         texts = []
         places = []
         flaws = []
         keys = []
-        for row in rows:
-            source, target, place, flaw = normalized(Pair(*row), self.rules)
-            source_key = sentence_key(source)
-            target_key = sentence_key(target)
+        for source, target, place, flaw in rows:
+            source, target = _normalized_sides(source, target, self.rules)
+            source_key = sentence_key(source or target)
+            target_key = sentence_key(target or source)
             flaw = flaw or self._flaw(source, target)
             if not flaw and not self.keeps_copies and _is_copy(source, target):
                 flaw = COPY
             if not flaw and (source_key in self.reserved or target_key in self.reserved):
-                flaw = "in the validation or test set"
+                flaw = RESERVED
             texts.append(f"{source}\t{target}")
             places.append(" ".join(place.split()))
             keys.append((source_key, target_key, _digest(texts[-1])))
@@ -140,7 +153,8 @@ class _Judge:
 
     def _flaw(self, source: str, target: str) -> str:
         rules = self.rules
-        if not (source and target) and not rules.keep_empty:
+        is_empty = not (source or target) if self.are_single else not ((source and target) or rules.keep_empty)
+        if is_empty:
             return "empty"
         if max(len(source), len(target)) > rules.max_length:
             return "too long"

@@ -5,6 +5,7 @@ favours no shift. Each line then gets the evidence, as a log-likelihood ratio, t
 """
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
@@ -16,7 +17,7 @@ import numpy as np
 
 from convnmt_plugin.corpus.aligner import learn_lexicon
 from convnmt_plugin.corpus.pairs import Pair
-from convnmt_plugin.system.workers import in_chunks
+from convnmt_plugin.system.workers import allowed_cores, in_chunks
 
 SHIFTS = (0, 1, -1, 2, -2)
 FEWEST_PAIRS = 200
@@ -32,6 +33,7 @@ USUAL_CORRELATION, CHANCE_CORRELATION = 0.8, 0.4  # of the logarithms of the two
 LEAST_SPREAD = 0.15  # of these logarithms
 SHORTEST_SENTENCE = 20  # characters. The lengths of single terms need not agree.
 BLOCK = 20_000
+CACHED = 1 << 19  # words
 WORDS = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff?!]|[^\W\u0e00-\u0eff\u3040-\u9fff]+").findall
 
 
@@ -165,6 +167,39 @@ def _sample(pairs: Iterable[Pair], count: int) -> list[tuple[list[str], list[str
     return sample
 
 
+class _Words(NamedTuple):
+    """This lists the distinct known words of some lines."""
+
+    lines: np.ndarray
+    ids: np.ndarray
+
+
+def _flattened(lines: list[np.ndarray]) -> _Words:
+    return _Words(np.repeat(np.arange(len(lines)), [len(line) for line in lines]), np.concatenate(lines))
+
+
+class _IdCache(dict[str, bytes]):
+    """This cache gives the ids within a text that has no spaces. As bytes, those of a line join in one quick call."""
+
+    def __init__(self, ids: dict[str, int]) -> None:
+        self._ids = ids
+
+    def __missing__(self, text: str) -> bytes:
+        if len(self) >= CACHED:
+            self.clear()
+        self[text] = array("q", [self._ids[word] for word in _words(text) if word in self._ids]).tobytes()
+        return self[text]
+
+    def words_in(self, texts: list[str]) -> _Words:
+        """Find the distinct known words of each text, in order of their ids."""
+        packed = [b"".join(map(self.__getitem__, text.split())) for text in texts]
+        ids = np.frombuffer(b"".join(packed), np.int64)
+        lines = np.repeat(np.arange(len(texts)), np.array([len(each) for each in packed]) // ids.itemsize)
+        size = len(self._ids) + 1
+        keys = np.sort(lines * size + ids)
+        return _Words(*np.divmod(keys[np.diff(keys, prepend=-1) > 0], size))
+
+
 class _Dictionary:
     """This dictionary gives each frequent source word one translation, and the weight of finding it or not."""
 
@@ -173,34 +208,38 @@ class _Dictionary:
         self.ids = [{word: i for i, word in enumerate(w for w, n in each.items() if n >= RAREST)} for each in counts]
         sources, targets = (self._encoded((pair[side] for pair in sample), side) for side in (0, 1))
         shifted = [targets[(i + shift) % len(targets)] for shift in SHIFTS[:3] for i in range(len(targets))]
-        self.best = learn_lexicon(sources * 3, shifted, len(self.ids[0]), len(self.ids[1]) + 1, 1)[:, 0]
+        lexicon = learn_lexicon(sources * 3, shifted, len(self.ids[0]), len(self.ids[1]) + 1, 1, allowed_cores())
+        self.best = lexicon[:, 0]
         # How often each word's translation stands in a line by chance, and how much more often in the line's own.
-        _, words, hits = self._hits(sources, targets)
+        flat = _flattened(sources)
+        words = flat.ids
+        hits = self._hits(flat, _flattened(targets))
         seen = np.bincount(words, minlength=len(self.best))
         chance = np.array([*(counts[1][word] / len(sample) for word in self.ids[1]), 0])[self.best]
         rates = np.array([np.bincount(words, each, len(self.best)) / (seen + 2) for each in hits])
         chance = np.maximum(chance, rates.min(0)).clip(1e-3, 0.9)
         true = np.minimum(chance + (rates[:3] - chance).sum(0).clip(0), 0.9)
         self.for_hit, self.for_miss = np.log(true / chance), np.log((1 - true) / (1 - chance))
+        self._caches = [_IdCache(ids) for ids in self.ids]
 
     def _encoded(self, lines: Iterable[list[str]], side: int) -> list[np.ndarray]:
         ids = self.ids[side]
         return [np.array([ids[word] for word in line if word in ids], np.int64) for line in lines]
 
-    def _hits(self, sources: list[np.ndarray], targets: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, list]:
-        """Return for each source word its line, its id, and for each shift whether its translation stands there."""
+    def _hits(self, sources: _Words, targets: _Words) -> list[np.ndarray]:
+        """Say for each shift and each source word whether its translation stands there."""
         size = len(self.ids[1]) + 1
-        lines, target_lines = (np.repeat(np.arange(len(side)), [len(s) for s in side]) for side in (sources, targets))
-        words = np.concatenate(sources)
-        present = np.sort(np.append(target_lines * size + np.concatenate(targets), np.iinfo(np.int64).max))
-        wanted = ((lines + shift) * size + self.best[words] for shift in SHIFTS)
-        return lines, words, [present[np.searchsorted(present, keys)] == keys for keys in wanted]
+        present = np.sort(np.append(targets.lines * size + targets.ids, np.iinfo(np.int64).max))
+        wanted = ((sources.lines + shift) * size + self.best[sources.ids] for shift in SHIFTS)
+        return [present[np.searchsorted(present, keys)] == keys for keys in wanted]
 
     def __call__(self, block: list[tuple[str, str]]) -> np.ndarray:
         """Return for each line the evidence for each shift, and then its two lengths: [shifts + 2, lines]."""
-        sources, targets = (self._encoded((_words(pair[side]) for pair in block), side) for side in (0, 1))
-        lines, words, hits = self._hits(sources, targets)
-        weights = (np.where(each, self.for_hit[words], self.for_miss[words]) for each in hits)
-        evidence = [np.bincount(lines, each, len(block)) for each in weights]
-        lengths = [[len(pair[side]) for pair in block] for side in (0, 1)]
+        sides = [[pair[side] for pair in block] for side in (0, 1)]
+        sources, targets = (cache.words_in(texts) for cache, texts in zip(self._caches, sides))
+        for_hit = self.for_hit[sources.ids]
+        for_miss = self.for_miss[sources.ids]
+        weights = (np.where(hits, for_hit, for_miss) for hits in self._hits(sources, targets))
+        evidence = [np.bincount(sources.lines, each, len(block)) for each in weights]
+        lengths = [list(map(len, texts)) for texts in sides]
         return np.array([*evidence, *lengths], np.float32)

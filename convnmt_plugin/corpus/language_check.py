@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from convnmt_plugin.corpus.languages import base_of, identify, preference
+from convnmt_plugin.corpus.languages import identify, preference
 from convnmt_plugin.corpus.pairs import Pair, Reading
+from convnmt_plugin.text.normalization import base_language
 
 SWAPPED = "swapped"
 MIXED = "both directions"
@@ -28,7 +29,7 @@ class Verdict(NamedTuple):
 
 def check_languages(sample: list[Pair], reading: Reading) -> Verdict | None:
     """Judge pairs taken from all over one file, or one pair of files. None means that nothing seems wrong."""
-    if base_of(reading.src) == base_of(reading.tgt):
+    if base_language(reading.src) == base_language(reading.tgt):
         return None
     groups = list(_groups(sample))
     if len(groups) < FEWEST_GROUPS:
@@ -52,7 +53,7 @@ def check_languages(sample: list[Pair], reading: Reading) -> Verdict | None:
         return Verdict(OTHER_LANGUAGES, f"{looks}, and not {reading.src} and {reading.tgt}", is_clear=True)
     if shares[RIGHT] >= MOST:
         return None
-    if source_language == base_of(reading.tgt) and target_language == base_of(reading.src):
+    if source_language == base_language(reading.tgt) and target_language == base_language(reading.src):
         return Verdict(SWAPPED, f"the sides may be swapped: {looks}", is_clear=False)
     misfit = -min(preference(source, reading.src), preference(target, reading.tgt))
     are_copies = sum(pair.source == pair.target for pair in sample) > len(sample) / 2
@@ -75,8 +76,8 @@ def _groups(sample: list[Pair]) -> Iterator[Pair]:
 
 def _kind(group: Pair, reading: Reading) -> str:
     """Return RIGHT or a fault for one group, or an empty text if the identifier cannot tell."""
-    src = base_of(reading.src)
-    tgt = base_of(reading.tgt)
+    src = base_language(reading.src)
+    tgt = base_language(reading.tgt)
     source = identify([group.source[:400]])
     target = identify([group.target[:400]])
     found = (_language(source, src, tgt), _language(target, src, tgt))

@@ -11,6 +11,8 @@ from typing import Any
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 
+from convnmt_plugin.text.normalization import base_language
+
 FILLERS = frozenset("text sentence sentences segment string source src target tgt trg translation lang".split())
 SCRIPT_WORDS = {"latin": "latn", "cyrillic": "cyrl", "simplified": "hans", "traditional": "hant"}
 LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z]{4})?([-_]([A-Za-z]{2}|\d{3}))?(@\w+)?")
@@ -23,16 +25,9 @@ def words_of(label: str) -> list[str]:
     return re.findall(r"[^\s\-_.:@()\[\]]+", label.casefold())
 
 
-@lru_cache(maxsize=4096)
-def base_of(code: str) -> str:
-    """Return a language's plain code: fr for fr-FR, FR, fra and fre."""
-    first = (words_of(code) or [""])[0]
-    return get_global("language_aliases").get(first, first).split("_")[0]
-
-
 def is_language(code: str) -> bool:
     """Tell whether a text is the code of a language that CLDR knows, unlike a name such as "source"."""
-    return bool(LANGUAGE_TAG.fullmatch(code)) and base_of(code) in _english_names()
+    return bool(LANGUAGE_TAG.fullmatch(code)) and base_language(code) in _english_names()
 
 
 def names_a_language(text: str) -> bool:
@@ -49,9 +44,9 @@ def _english_names() -> dict[str, str]:
 def names_of(language: str, other: str) -> frozenset[str]:
     """Return a language's name in English, in itself, and in the corpus's `other` language."""
     names = set()
-    for code in ("en", base_of(language), base_of(other)):
+    for code in ("en", base_language(language), base_language(other)):
         with suppress(UnknownLocaleError, ValueError, KeyError):
-            names.add(" ".join(words_of(Locale(code).languages[base_of(language)])))
+            names.add(" ".join(words_of(Locale(code).languages[base_language(language)])))
     return frozenset(names)
 
 
@@ -77,7 +72,7 @@ def distance(label: str, language: str) -> int:
     """Say how far a label of the right language is from the variant that is asked for, as zh_TW is from zh_CN."""
     script, region = _variant(label)
     wanted_script, wanted_region = _variant(language)
-    base = base_of(language)
+    base = base_language(language)
     usual_script, usual_region = _usual_variant(base, region)
     if (script or usual_script) != (wanted_script or _usual_variant(base, wanted_region)[0]):
         return OTHER_SCRIPT
@@ -99,7 +94,11 @@ def is_named(label: str, language: str, other: str) -> bool:
     words = [word for word in words if word not in SCRIPT_WORDS]
     if not words:
         return False
-    is_code = base_of(words[0]) == base_of(language) and len(words) <= 3 and all(len(word) <= 4 for word in words[1:])
+    is_code = (
+        base_language(words[0]) == base_language(language)
+        and len(words) <= 3
+        and all(len(word) <= 4 for word in words[1:])
+    )
     if not is_code and " ".join(words) not in names_of(language, other):
         return False
     return not (any(_variant(language)) and any(_variant(label)) and distance(label, language) == OTHER_SCRIPT)
@@ -152,7 +151,7 @@ def identify(texts: Iterable[str]) -> dict[str, float]:
     """Return a log-probability for each language that the identifier knows, the most likely first."""
     scores: dict[str, float] = {}
     for language, score in _identifier().rank(" ".join(texts)[:SAMPLE]):
-        scores.setdefault(base_of(language), score)
+        scores.setdefault(base_language(language), score)
         if language == "no":  # The identifier's Norwegian is Bokmål.
             scores.setdefault("nb", score)
     return scores
@@ -161,7 +160,7 @@ def identify(texts: Iterable[str]) -> dict[str, float]:
 def preference(scores: dict[str, float], language: str) -> float:
     """Return 0 if a text is most likely in `language`, or the identifier does not know it, and less otherwise."""
     best = max(scores.values())
-    return scores.get(base_of(language), best) - best
+    return scores.get(base_language(language), best) - best
 
 
 def direction(first: Iterable[str], second: Iterable[str], src: str, tgt: str) -> float:
@@ -177,8 +176,8 @@ def are_in(first: Iterable[str], second: Iterable[str], src: str, tgt: str) -> b
     """Tell whether each of two sides looks more like its own language than like the other's, and like few others."""
     sides = [(identify(first), src, tgt), (identify(second), tgt, src)]
     for scores, own, other in sides:
-        if base_of(own) in scores and base_of(own) not in list(scores)[:3]:
+        if base_language(own) in scores and base_language(own) not in list(scores)[:3]:
             return False
-        if base_of(other) in scores and preference(scores, own) <= preference(scores, other):
+        if base_language(other) in scores and preference(scores, own) <= preference(scores, other):
             return False
     return True

@@ -12,6 +12,8 @@ CONTROLS = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f\ufeff\ud800-\udfff]
 UNNAMED_SIDES = ("first", "second")  # of a sentence encoder's pairs, which need not be translations
 BLANK_ROW = "blank row"
 
+Row = tuple[str, ...]  # A pair's fields as a plain tuple are much quicker to pickle.
+
 
 class Pair(NamedTuple):
     """A pair is a text and its translation, with the place where they stand."""
@@ -37,7 +39,10 @@ def counted(count: int, noun: str) -> str:
 
 def tidy(text: str) -> str:
     """Make a text one line, with composed accents, no control characters, and single plain spaces."""
-    return " ".join(composed(CONTROLS.sub("", text)).split())
+    if not text.isprintable():  # Of all white space, only the plain space is printable.
+        return " ".join(composed(CONTROLS.sub("", text)).split())
+    text = composed(text)
+    return " ".join(text.split()) if "  " in text else text.strip()
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ from convnmt_plugin.corpus.formats.one_language import holds_one_language
 from convnmt_plugin.corpus.formats.parallel import read_sides, read_wmt_xml
 from convnmt_plugin.corpus.formats.records import read_json, read_parquet, read_workbook
 from convnmt_plugin.corpus.formats.suffixes import COMPRESSION, format_of
-from convnmt_plugin.corpus.languages import LANGUAGE_TAG, base_of, distance, find_labels, is_turned
+from convnmt_plugin.corpus.languages import LANGUAGE_TAG, distance, find_labels, is_turned
 from convnmt_plugin.corpus.pairs import NotThisCorpus, Pair, Reading
 from convnmt_plugin.corpus.sources import ARCHIVE, Source, is_container, sources_in
 from convnmt_plugin.system.errors import ConvnmtError
+from convnmt_plugin.text.normalization import base_language
 
 Reader = Callable[[Source, Reading], Iterator[Pair]]
 READERS: dict[str, Reader] = {
@@ -146,9 +147,9 @@ def _variant_at(name: str, language: str, start: int, reading: Reading) -> int |
     following = VARIANT.match(name, start) or LOWER_CASE_VARIANT.match(name, start)
     if not following or not LANGUAGE_TAG.fullmatch(language + following[0]):
         return None
-    sides = {base_of(reading.src), base_of(reading.tgt)}
-    is_the_other_side = base_of(following[1]) in sides - {base_of(language)}
-    return following.end() if base_of(language) in sides and not is_the_other_side else None
+    sides = {base_language(reading.src), base_language(reading.tgt)}
+    is_the_other_side = base_language(following[1]) in sides - {base_language(language)}
+    return following.end() if base_language(language) in sides and not is_the_other_side else None
 
 
 def _pattern(source: Source, reading: Reading) -> tuple[str, ...]:

@@ -54,12 +54,16 @@ def read_part(part: Part, reading: Reading, blank_rows: bool = False, is_alone: 
         log.info("%s: %s", part.name, counted(count, "pair"))
 
 
-def warn_of_flaws(flawed: Iterable[Pair], where: str = "") -> str:
-    """Say how many pairs their own files rule out, why, and where the first stands. Return that warning, if any."""
+def flaws_in(flawed: Iterable[Pair], where: str = "") -> str:
+    """Say how many pairs their own files rule out, why, and where the first stands. Without any, say nothing."""
     pairs = [pair for pair in flawed if pair.flaw and pair.flaw != BLANK_ROW]
     if not pairs:
         return ""
     reasons = ", ".join(f"{count:,} {flaw}" for flaw, count in Counter(pair.flaw for pair in pairs).items())
-    message = f"Left out{where}: {counted(len(pairs), 'pair')} ({reasons}), first {pairs[0].place}."
-    log.warning("%s", message)
-    return message
+    return f"Left out{where}: {counted(len(pairs), 'pair')} ({reasons}), first {pairs[0].place}."
+
+
+def warn_of_flaws(flawed: Iterable[Pair]) -> None:
+    """Warn of the pairs that their own files rule out, if there are any."""
+    if message := flaws_in(flawed):
+        log.warning("%s", message)

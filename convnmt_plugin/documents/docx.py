@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from convnmt_plugin.corpus.formats.xml_tree import Element
-from convnmt_plugin.corpus.languages import base_of
 from convnmt_plugin.documents.edits import Edit
 from convnmt_plugin.documents.job import Job
 from convnmt_plugin.documents.office import Package
@@ -19,6 +18,7 @@ from convnmt_plugin.documents.passages import LINK, RAISED, Code, Passage, Role,
 from convnmt_plugin.documents.wrapping import ends_sentence, starts_small
 from convnmt_plugin.documents.xml_file import XmlFile, xml_text
 from convnmt_plugin.system.errors import ConvnmtError
+from convnmt_plugin.text.normalization import base_language
 
 MAIN_PARTS = ("wordprocessingml.document.main+xml", "wordprocessingml.template.main+xml", "macroEnabled.main+xml")
 OTHER_PARTS = tuple(
@@ -83,7 +83,7 @@ def _attribute(element: Element, local: str) -> str:
 
 def _language_edits(xml: XmlFile, job: Job) -> Iterator[Edit]:
     for element in xml.root.descendants("lang"):
-        if base_of(_attribute(element, "val")) == base_of(job.languages[0]):
+        if base_language(_attribute(element, "val")) == base_language(job.languages[0]):
             yield xml.with_attributes(element, {element.name.removesuffix("lang") + "val": job.target_tag})
 
 

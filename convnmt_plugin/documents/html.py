@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from convnmt_plugin.corpus.languages import base_of
 from convnmt_plugin.documents.edits import Edit, spliced
 from convnmt_plugin.documents.html_tokens import Token, tokenized
 from convnmt_plugin.documents.job import Job
 from convnmt_plugin.documents.passages import Code, Passage, Piece, Role, with_codes, written
 from convnmt_plugin.documents.wrapping import ends_sentence, starts_small
+from convnmt_plugin.text.normalization import base_language
 
 TEXT_ATTRIBUTES = frozenset("alt aria-description aria-label aria-placeholder label placeholder title".split())
 TEXT_META = frozenset("description keywords og:description og:title twitter:description twitter:title".split())
@@ -146,7 +146,11 @@ def _update_declarations(tokens: list[Token], job: Job) -> None:
         edits = []
         for name, found in _values(token):
             value = token.attributes.get(name, "")
-            if name in ("lang", "xml:lang") and token.is_wanted and base_of(value) == base_of(job.languages[0]):
+            if (
+                name in ("lang", "xml:lang")
+                and token.is_wanted
+                and base_language(value) == base_language(job.languages[0])
+            ):
                 edits.append(_with_value(found, [job.target_tag]))
             elif name == _charset(token) and not re.search("(?i)utf-?8", value):
                 edits.append(_with_value(found, ["utf-8" if name == "charset" else "text/html; charset=utf-8"]))

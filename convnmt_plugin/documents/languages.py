@@ -5,17 +5,18 @@ from collections.abc import Iterable
 from babel import Locale
 from babel.core import get_global
 
-from convnmt_plugin.corpus.languages import base_of, identify, is_named, preference
+from convnmt_plugin.corpus.languages import identify, is_named, preference
 from convnmt_plugin.documents.job import Job
 from convnmt_plugin.system.errors import ConvnmtError
+from convnmt_plugin.text.normalization import base_language
 
 
 def is_other_language(stated: str, models: str) -> bool:
     """Tell whether a file's language is not the model's. A model whose sides have names such as "tgt" fits any."""
     stated = stated.partition("@")[0]
-    if not stated or base_of(models) not in Locale("en").languages:
+    if not stated or base_language(models) not in Locale("en").languages:
         return False
-    is_same = base_of(stated) == base_of(models) or is_named(stated, models, models)
+    is_same = base_language(stated) == base_language(models) or is_named(stated, models, models)
     return not is_same or len({_script(stated), _script(models)} - {""}) > 1
 
 
@@ -27,7 +28,7 @@ def _script(code: str) -> str:
     if len(subtags[0]) == 4:
         return subtags[0].title()
     likely = get_global("likely_subtags")
-    full = likely.get(f"{base_of(code)}_{subtags[0].upper()}") or likely.get(base_of(code), "_")
+    full = likely.get(f"{base_language(code)}_{subtags[0].upper()}") or likely.get(base_language(code), "_")
     return full.split("_")[1]
 
 

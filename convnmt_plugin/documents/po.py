@@ -8,13 +8,13 @@ from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
 from convnmt_plugin.corpus.formats.po import PLURAL_FORMS, Entry, escape, header_fields, parse_po, plural_rule
-from convnmt_plugin.corpus.languages import base_of
 from convnmt_plugin.documents.directives import directives_of, positional_arguments, with_directives
 from convnmt_plugin.documents.edits import Edit
 from convnmt_plugin.documents.job import Job
 from convnmt_plugin.documents.languages import misfit, refusal
 from convnmt_plugin.documents.messages import Message, attempt_messages
 from convnmt_plugin.documents.passages import written
+from convnmt_plugin.text.normalization import base_language
 
 FORMAT_FLAG = re.compile(r"(?!no-|impossible-)(?:possible-)?(.+)-format")
 FOLDER_OF_LANGUAGE = re.compile(r"([^/\\]+)[/\\]LC_MESSAGES[/\\]")
@@ -106,7 +106,7 @@ def _completed(fields: dict[str, str], language: str, has_plurals: bool) -> dict
         fields["Content-Type"] = "text/plain; charset=UTF-8"
     if (has_plurals or "Plural-Forms" in fields) and not PLURAL_FORMS.search(fields.get("Plural-Forms", "")):
         try:
-            fields["Plural-Forms"] = get_plural(base_of(language.partition("@")[0])).plural_forms
+            fields["Plural-Forms"] = get_plural(base_language(language.partition("@")[0])).plural_forms
         except (UnknownLocaleError, ValueError):
             fields["Plural-Forms"] = get_plural("en").plural_forms
     return fields

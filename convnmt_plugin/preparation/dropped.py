@@ -15,10 +15,11 @@ DROPPED = "dropped.tsv"
 class DroppedTable:
     """This table counts its rows by reason. Its cells stay text in a spreadsheet, whatever they start with."""
 
-    def __init__(self, file: IO[str], text_columns: list[str]) -> None:
+    def __init__(self, file: IO[str], text_columns: list[str] | None) -> None:
         self.reasons = Counter[str]()
         self._writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        self._writer.writerow(["place", "reason", *text_columns])
+        if text_columns:
+            self._writer.writerow(["place", "reason", *text_columns])
 
     def add(self, place: str, reason: str, texts: list[str]) -> None:
         """Write one row."""
@@ -27,7 +28,8 @@ class DroppedTable:
 
 
 @contextmanager
-def dropped_table(folder: Path, text_columns: list[str]) -> Iterator[DroppedTable]:
-    """Give the table of a folder that is being prepared."""
-    with (folder / DROPPED).open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+def dropped_table(folder: Path, text_columns: list[str] | None = None) -> Iterator[DroppedTable]:
+    """Give the table of a folder that is being prepared. Without `text_columns`, add to the one that is there."""
+    mode = "w" if text_columns else "a"
+    with (folder / DROPPED).open(mode, encoding="utf-8", errors="backslashreplace", newline="") as file:
         yield DroppedTable(file, text_columns)

@@ -1,4 +1,4 @@
-"""A preparation can build on other models: it keeps the subwords of a parent, and a teacher writes its targets."""
+"""A preparation can build on a parent model, whose subwords and shortlist it keeps."""
 
 import logging
 from dataclasses import replace
@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 from babel import localedata
 
-from convnmt_plugin.corpus.languages import base_of
-from convnmt_plugin.store.model_folder import SavedModel, Shortlist, load_model
-from convnmt_plugin.system.errors import ConvnmtError
+from convnmt_plugin.store.model_folder import SavedModel, Shortlist
 from convnmt_plugin.system.files import atomic_file
 from convnmt_plugin.text.codec import END
+from convnmt_plugin.text.normalization import base_language
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 
 PARENT_SHORTLIST = "lexicon.parent.npz"
@@ -22,17 +21,6 @@ log = logging.getLogger(__name__)
 def has_other_languages(model: SavedModel, languages: tuple[str, str]) -> bool:
     """Tell whether the model translates from or into another language than `languages` name."""
     return any(map(_is_other, (model.text.source.language, model.text.target.language), languages))
-
-
-def check_teacher(teacher: Path, languages: tuple[str, str]) -> None:
-    """Refuse a teacher of another direction or pair, whose translations would be nonsense."""
-    model = load_model(teacher)
-    own = model.text.source.language, model.text.target.language
-    if any(_is_other(theirs, ours) and _is_language(theirs) for theirs, ours in zip(own, languages)):
-        raise ConvnmtError(
-            f"--teacher {teacher} translates {own[0]} to {own[1]}, and this run is {languages[0]} to {languages[1]}. "
-            "Name a teacher of that direction, or mend --src and --tgt."
-        )
 
 
 def adapted(parent: SavedModel, languages: tuple[str, str]) -> SavedModel:
@@ -82,12 +70,12 @@ def joint_shortlist(own: Shortlist, parent: Shortlist) -> Shortlist:
 
 
 def _is_language(code: str) -> bool:
-    return localedata.exists(base_of(code))
+    return localedata.exists(base_language(code))
 
 
 def _is_other(old: str, new: str) -> bool:
     """Tell whether `new` names another language. A column's name, such as `source`, says nothing about that."""
-    return base_of(old) != base_of(new) and _is_language(new)
+    return base_language(old) != base_language(new) and _is_language(new)
 
 
 def _relabelled(old: TokenizerSettings, language: str) -> TokenizerSettings:

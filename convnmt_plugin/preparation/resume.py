@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +50,16 @@ class Stages:
         return self.finished[name]
 
 
+def work_folder(path: Path) -> Path:
+    """Name the hidden folder beside `path` that holds its stages until it is finished."""
+    return path.resolve().with_name(f".{path.resolve().name[:100]}.preparing")
+
+
 @contextmanager
 def staged_folder(path: Path, key: Any) -> Iterator[Stages]:
     """The stages' draft takes the place of `path` once it is filled. Call `require_ours` first."""
-    work, stages = path.resolve().with_name(f".{path.resolve().name[:100]}.preparing"), None
+    work = work_folder(path)
+    stages = None
     work.mkdir(0o700, parents=True, exist_ok=True)
     with held(work, path):
         try:
@@ -78,12 +85,12 @@ def held(folder: Path, name: Path) -> Iterator[None]:
         yield
 
 
-def whole_lines(path: Path) -> int:
-    """Count the whole lines that an interrupted writer left in `path`, and remove the part of a line behind them."""
+def whole_lines(path: Path, most: int | None = None) -> int:
+    """Count the whole lines that an interrupted writer left in `path`, up to `most`, and remove all behind them."""
     count = size = 0
     with path.open("a+b") as file:
         file.seek(0)
-        for line in file:
+        for line in islice(file, most):
             if not line.endswith(b"\n") or b"\0" in line:  # A power cut can leave zeros.
                 break
             count, size = count + 1, size + len(line)

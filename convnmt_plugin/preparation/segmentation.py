@@ -6,29 +6,36 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from convnmt_plugin.preparation.profiling import MOST_WORDS, SAMPLE, Pairs, profile_corpus
+from convnmt_plugin.preparation.encoding import TAG, CountTokens, Encode, Encoded, Example, Pipeline, encoded
+from convnmt_plugin.preparation.profiling import MOST_WORDS, SAMPLE, profile_corpus
 from convnmt_plugin.preparation.resume import Stages, whole_lines
-from convnmt_plugin.preparation.splits import SPLITS, DataOptions, SplitCounts, open_text, pairs_in
+from convnmt_plugin.preparation.sampling import TOKEN_LENGTH
+from convnmt_plugin.preparation.splits import (
+    SPLITS,
+    TARGETS,
+    DataOptions,
+    Section,
+    SplitCounts,
+    open_text,
+    pairs_in,
+)
 from convnmt_plugin.store.model_folder import SavedModel
 from convnmt_plugin.system.files import write_text
 from convnmt_plugin.system.workers import chunks_of, in_chunks
-from convnmt_plugin.text.codec import SPECIALS, TextSettings, load_codecs, tokenize
+from convnmt_plugin.text.codec import SPECIALS, TextSettings
 from convnmt_plugin.text.normalization import composed
-from convnmt_plugin.text.placeholders.augment import Translations, augmented
+from convnmt_plugin.text.placeholders.augment import Translations
 from convnmt_plugin.text.placeholders.masked import PLACEHOLDERS
-from convnmt_plugin.text.preprocessing import Preprocessor
 from convnmt_plugin.text.source_profile import SourceProfile
 from convnmt_plugin.text.subwords import CONTINUES, FILES, Bpe, learn_bpe
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 
 WORDS = "words.txt"
 USUAL_LIMIT = 1024  # fairseq's, on a sentence's subwords
-MOST_COUNTED = 1_500_000  # distinct words of a side. Beyond that, those seen once are forgotten.
+FEWEST_COUNTED, COUNTED_FOR_A_MERGE = 2_000_000, 200  # tokens of the sample that the subwords are learned from
 MOST_MERGED = 150_000  # The commonest words settle the merges.
-
-Counts = list[Counter[str]]  # of the source's words and of the target's
 
 
 @dataclass
@@ -58,28 +65,38 @@ def segment(
 
     `merges` says how many to learn from so many words.
     """
-    folder, languages = stages.draft, options.languages
+    folder = stages.draft
+    languages = options.languages
     profiled = stages.once("survey", lambda: _profile(folder, options, parent, account.pairs_kept))
-    text, translations = TextSettings.from_json(profiled["text"]), Translations(*profiled["translations"])
+    text = TextSettings.from_json(profiled["text"])
+    plain = Pipeline(text, profiled["words"])
+    augmenting = replace(plain, translations=Translations(*profiled["translations"]))
+    examples = partial(_training_examples, folder, languages, account.sections)
 
     def learn() -> list[list[str]]:
-        job = partial(_Tokenize, text, profiled["words"])
-        counts = _write_tokens(folder, "train", languages, partial(job, translations))
-        for split in SPLITS[1:]:
-            _write_tokens(folder, split, languages, partial(job, None))
-        return _grown(parent, counts, folder) if parent else [_learned(counts, merges, folder)] * 2
+        if parent:
+            return _inherited(parent, folder)
+        return [_learned(augmenting, examples, _estimated_words(folder, languages, account), merges, folder)] * 2
 
-    vocabularies = stages.once("vocabulary", learn)
+    def encode() -> dict[str, Any]:
+        noisy = replace(augmenting, noise_seed=options.seed if options.noise else None)
+        facts = _write_training_subwords(examples(), partial(Encode, noisy, file, first), first, folder, languages)
+        facts["vocabularies"] = _grown(first, facts.pop("new"), text.subwords)
+        job = Encode(plain, file, facts["vocabularies"])
+        facts["warnings"] = [
+            warning for split in SPLITS[1:] for warning in _write_whole(split, job, facts["longest"], folder, languages)
+        ]
+        return facts
+
+    first = stages.once("vocabulary", learn)
+    file = None if text.subwords == "none" else folder / FILES[text.subwords]
     (folder / "subwords").mkdir(exist_ok=True)
-    for language, symbols in zip(languages, vocabularies):
+    facts = stages.once("subwords", encode)
+    for language, symbols in zip(languages, facts["vocabularies"]):
         write_text(dictionary_file(folder, language), "".join(f"{word} 1\n" for word in symbols[len(SPECIALS) :]))
-    split = partial(_Split, text, folder, vocabularies)
-    target_tokens, longest, warnings = stages.once("subwords", lambda: _write_subwords(folder, languages, split))
-    for warning in warnings:
+    for warning in facts["warnings"]:
         account.warn(warning)
-    for path in folder.glob("*.tokens"):
-        path.unlink()
-    return Segmented(text, len(vocabularies[1]), target_tokens, longest)
+    return Segmented(text, len(facts["vocabularies"][1]), facts["target_tokens"], facts["longest"])
 
 
 def _profile(folder: Path, options: DataOptions, parent: SavedModel | None, pairs: int) -> dict[str, Any]:
@@ -91,7 +108,7 @@ def _profile(folder: Path, options: DataOptions, parent: SavedModel | None, pair
         source, target = source.normalising(), target.normalising().lossless()
     else:  # This data is for fairseq's commands too, which know only Moses.
         target = target.keeping_words()
-    sample = islice(pairs_in(folder, "train", options.languages), 0, None, pairs // SAMPLE + 1)
+    sample = pairs_in(folder, "train", options.languages, step=pairs // SAMPLE + 1)
     normalised = [(composed(a, source.comma_below), composed(b, target.comma_below)) for a, b in sample]
     found = profile_corpus(normalised, options.languages)
     if parent:
@@ -109,124 +126,125 @@ def dictionary_file(folder: Path, language: str) -> Path:
     return folder / "subwords" / f"dictionary.{language}"
 
 
-class _Tokenize:
-    """This job preprocesses and tokenises pairs. With `translations`, it also makes up placeholders in them."""
-
-    def __init__(self, text: TextSettings, words: list[str], translations: Translations | None) -> None:
-        self._preprocessor = Preprocessor(text, words) if text.profile.placeholders else None
-        self._translations = translations
-        self._sides = [partial(tokenize, settings=each, tokenizer=each.build()) for each in (text.source, text.target)]
-
-    def __call__(self, pairs: Pairs) -> tuple[str, Counts]:
-        lines, counts = [], [Counter[str](), Counter[str]()]
-        for source, target in pairs:
-            sides = [split(text) for split, text in zip(self._sides, self._preprocessed(source, target))]
-            lines.append(f"{' '.join(sides[0])}\t{' '.join(sides[1])}\n")
-            counts[0].update(sides[0])
-            counts[1].update(sides[1])
-        return "".join(lines), counts
-
-    def _preprocessed(self, source: str, target: str) -> tuple[str, str]:
-        if not self._preprocessor:  # A model without placeholders learns the text as it is.
-            return source, target
-        pair = self._preprocessor.preprocess_pair(source, target)
-        if not self._translations:
-            return pair.source, pair.target
-        return augmented(pair.source, pair.target, self._translations)
+def _subword_files(folder: Path, split: str, languages: tuple[str, str]) -> list[Path]:
+    return [folder / "subwords" / f"{split}.{language}" for language in languages]
 
 
-def _write_tokens(folder: Path, split: str, languages: tuple[str, str], job: Callable[[], _Tokenize]) -> Counts:
-    """Tokenise a split and count its words. It goes on behind the pairs that an earlier try wrote."""
-    path, totals = folder / f"{split}.tokens", [Counter[str](), Counter[str]()]
-    done = whole_lines(path)
-    with open_text(path) as written, open_text(path, "a") as file:
-        rest = islice(pairs_in(folder, split, languages), done, None)
-        for lines, counts in chain(map(_counted, chunks_of(islice(written, done))), in_chunks(job, rest)):
-            file.write(lines)
-            for total, more in zip(totals, counts):
-                total.update(more)
-            totals = [_thinned(total) if len(total) > MOST_COUNTED else total for total in totals]
-    return totals
+def _training_examples(folder: Path, languages: tuple[str, str], sections: list[Section]) -> Iterator[Example]:
+    """Yield each training pair as often as its section is repeated. Repeats of 1.5 double every other pair."""
+    pairs = pairs_in(folder, "train", languages)
+    row = 0
+    for section in sections:
+        start = row
+        is_tagged = section["holds"] == TARGETS
+        for count, (source, target) in enumerate(islice(pairs, section["pairs"]), 1):
+            while row - start + 0.5 < count * section["repeats"]:
+                yield row, source, target, is_tagged
+                row += 1
 
 
-def _counted(lines: list[str]) -> tuple[str, Counts]:
-    return "", [Counter(" ".join(side).split()) for side in zip(*(line.split("\t") for line in lines))]
+def _estimated_words(folder: Path, languages: tuple[str, str], account: SplitCounts) -> float:
+    """Estimate the words of both sides of the training examples, from the lengths of a few."""
+    sample = list(chain.from_iterable(pairs_in(folder, "train", languages, step=account.pairs_kept // 1000 + 1)))
+    examples = sum(section["pairs"] * section["repeats"] for section in account.sections)
+    return 2 * examples * sum(map(len, sample)) / len(sample) / TOKEN_LENGTH
 
 
-def _thinned(words: Counter[str]) -> Counter[str]:
-    """Keep the commoner half of the words, and every character."""
-    kept = Counter(dict(words.most_common(MOST_COUNTED // 2)))
-    kept.update(set("".join(words)))
-    return kept
-
-
-class _Split:
-    def __init__(self, text: TextSettings, folder: Path, vocabularies: list[list[str]]) -> None:
-        file = None if text.subwords == "none" else folder / FILES[text.subwords]
-        # The target's own vocabulary must limit its subwords here, which it need not in translation.
-        self._source = self._target = load_codecs(text, file, *vocabularies)[0].subwords
-        if vocabularies[0] != vocabularies[1]:
-            self._target = load_codecs(text, file, vocabularies[1], vocabularies[1])[1].subwords
-
-    def __call__(self, lines: list[str]) -> Pairs:
-        sides = (line[:-1].split("\t") for line in lines)
-        return [(" ".join(self._source.split(a.split())), " ".join(self._target.split(b.split()))) for a, b in sides]
-
-
-def _write_subwords(folder: Path, languages: tuple[str, str], job: Callable[[], _Split]) -> tuple[int, int, list[str]]:
-    """Write each split's subwords. Give the training set's target tokens, the limit on a sentence's, and warnings."""
-    target_tokens, longest, warnings = 0, USUAL_LIMIT, []
-    for split in SPLITS:
-        paths = [folder / "subwords" / f"{split}.{language}" for language in languages]
-        with open_text(paths[0], "w") as sources, open_text(paths[1], "w") as targets:
-            for line, pair in enumerate(_split_pairs(folder / f"{split}.tokens", job), 1):
-                sizes = [side.count(" ") + 1 + bool(side) for side in pair]
-                if split == "train":
-                    target_tokens, longest = target_tokens + sizes[1], max(longest, *sizes)
-                elif max(sizes) > longest:
-                    warnings.append(
-                        f"Pair {line} of the {split} set has {max(sizes)} subwords. It counts in BLEU, but its loss "
-                        f"is taken on the first {longest}."
-                    )
-                    pair = tuple(" ".join(side.split()[: longest - 1]) for side in pair)
-                sources.write(pair[0] + "\n")
-                targets.write(pair[1] + "\n")
-    return target_tokens, longest, warnings
-
-
-def _split_pairs(path: Path, job: Callable[[], _Split]) -> Iterator[tuple[str, ...]]:
-    with open_text(path) as file:
-        for pairs in in_chunks(job, file):
-            yield from pairs
-
-
-def _characters(words: Counter[str]) -> list[str]:
-    """List each character in both of its roles, so that any word of known characters can be spelled."""
-    return [character + mark for character in sorted(set("".join(words))) for mark in ("", CONTINUES)]
-
-
-def _learned(counts: Counts, merges: Callable[[int], int], folder: Path) -> list[str]:
-    words = counts[0] + counts[1]
+def _learned(
+    pipeline: Pipeline,
+    examples: Callable[[], Iterator[Example]],
+    estimate: float,
+    merges: Callable[[int], int],
+    folder: Path,
+) -> list[str]:
+    """Learn subwords from an even sample of the examples, which have about `estimate` words. Give the vocabulary."""
+    wanted = max(FEWEST_COUNTED, COUNTED_FOR_A_MERGE * merges(round(estimate)))
+    step = max(1, round(estimate / wanted))
+    words = Counter[str]()
+    for counts in in_chunks(partial(CountTokens, pipeline), islice(examples(), 0, None, step)):
+        words.update(counts)
     common = Counter(dict(words.most_common(MOST_MERGED)))
-    codes = learn_bpe(common, merges(words.total()))
+    codes = learn_bpe(common, merges(step * words.total()))
     write_text(folder / FILES["bpe"], codes)
-    bpe, pieces = Bpe(codes), Counter[str]()
+    bpe = Bpe(codes)
+    pieces = Counter[str]()
     for word, count in common.items():
         for piece in bpe.pieces(word):
             pieces[piece] += count
-    words.update(PLACEHOLDERS)
-    return list(dict.fromkeys([*SPECIALS, *(piece for piece, _ in pieces.most_common()), *_characters(words)]))
+    characters = _characters("".join(words) + PLACEHOLDERS)
+    return list(dict.fromkeys([*SPECIALS, *(piece for piece, _ in pieces.most_common()), *characters]))
 
 
-def _grown(parent: SavedModel, counts: Counts, folder: Path) -> list[list[str]]:
-    """Add to the parent's vocabularies what it cannot spell: new characters, or new words if it has no BPE."""
+def _inherited(parent: SavedModel, folder: Path) -> list[list[str]]:
     if parent.subword_file:
         (folder / parent.subword_file.name).write_bytes(parent.subword_file.read_bytes())
-    new = [
-        _characters(words) if parent.text.subwords == "bpe" else side.subwords.split(list(words))
-        for side, words in zip(parent.codecs(), counts)
-    ]
-    if parent.source_vocabulary == parent.target_vocabulary:
-        new = [new[0] + new[1]] * 2
-    old = parent.source_vocabulary, parent.target_vocabulary
-    return [list(dict.fromkeys(before + after)) for before, after in zip(old, new)]
+    return [parent.source_vocabulary, parent.target_vocabulary]
+
+
+def _characters(text: str) -> list[str]:
+    """List each character in both of its roles, so that any word of known characters can be spelled."""
+    return [character + mark for character in sorted(set(text)) for mark in ("", CONTINUES)]
+
+
+def _grown(vocabularies: list[list[str]], new: list[set[str]], subwords: str) -> list[list[str]]:
+    """Add the pieces that the training text has and the vocabularies lack. With BPE these are single characters."""
+    if vocabularies[0] == vocabularies[1]:
+        new = [new[0] | new[1]] * 2
+    grown = []
+    for before, pieces in zip(vocabularies, new):
+        spelled = "".join(piece.removesuffix(CONTINUES) for piece in pieces - {TAG}) if subwords == "bpe" else ""
+        grown.append(list(dict.fromkeys([*before, *sorted(pieces), *_characters(spelled)])))
+    return grown
+
+
+def _write_training_subwords(
+    examples: Iterator[Example],
+    job: Callable[[], Encode],
+    vocabularies: list[list[str]],
+    folder: Path,
+    languages: tuple[str, str],
+) -> dict[str, Any]:
+    """Write the examples as subwords, behind those that an earlier try wrote, and gather the facts about all."""
+    paths = _subword_files(folder, "train", languages)
+    done = min(map(whole_lines, paths))
+    for path in paths:
+        whole_lines(path, most=done)
+    facts: dict[str, Any] = {"new": [set(), set()], "target_tokens": 0, "longest": USUAL_LIMIT}
+
+    def note(chunk: Encoded) -> None:
+        facts["new"] = [known | more for known, more in zip(facts["new"], chunk.new_pieces)]
+        facts["target_tokens"] += chunk.target_tokens
+        facts["longest"] = max(facts["longest"], chunk.longest)
+
+    with open_text(paths[0]) as sources, open_text(paths[1]) as targets:
+        for chunk in _read_again(sources, targets, vocabularies):
+            note(chunk)
+    with open_text(paths[0], "a") as sources, open_text(paths[1], "a") as targets:
+        for chunk in in_chunks(job, islice(examples, done, None)):
+            sources.write(chunk.sources)
+            targets.write(chunk.targets)
+            note(chunk)
+    return facts
+
+
+def _read_again(sources: IO[str], targets: IO[str], vocabularies: list[list[str]]) -> Iterator[Encoded]:
+    known = [frozenset(each) for each in vocabularies]
+    for lines in chunks_of(zip(sources, targets)):
+        yield encoded([source.split() for source, _ in lines], [target.split() for _, target in lines], known)
+
+
+def _write_whole(split: str, job: Encode, longest: int, folder: Path, languages: tuple[str, str]) -> list[str]:
+    """Write the validation or the test set as subwords, cut to the `longest` that a model takes. Give the warnings."""
+    warnings = []
+    paths = _subword_files(folder, split, languages)
+    with open_text(paths[0], "w") as sources, open_text(paths[1], "w") as targets:
+        for row, (source, target) in enumerate(pairs_in(folder, split, languages)):
+            pair = job([(row, source, target, False)])
+            if pair.longest > longest:
+                warnings.append(
+                    f"Pair {row + 1} of the {split} set has {pair.longest} subwords. It counts in BLEU, but its loss "
+                    f"is taken on the first {longest}."
+                )
+            for file, line in ((sources, pair.sources), (targets, pair.targets)):
+                file.write(" ".join(line.split()[: longest - 1]) + "\n")
+    return warnings

@@ -1,31 +1,36 @@
 """This step reads, cleans and splits the corpora into plain text files, and accounts for every pair."""
 
 import logging
-from array import array
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypedDict
 
 import numpy as np
 
-from convnmt_plugin.corpus.checks import GO_ON, Review, review_corpus
-from convnmt_plugin.corpus.cleaning import COPY, Cleaner, normalized
+from convnmt_plugin.corpus.checks import LARGEST_SAMPLE, Review, review_corpus
+from convnmt_plugin.corpus.cleaning import RESERVED, Cleaner
+from convnmt_plugin.corpus.monolingual import check_language, is_monolingual, read_monolingual
 from convnmt_plugin.corpus.pairs import Pair, Reading, Rules
 from convnmt_plugin.corpus.parts import Part, parts_of
-from convnmt_plugin.corpus.reader import read_part, read_parts, warn_of_flaws
+from convnmt_plugin.corpus.reader import read_parts
 from convnmt_plugin.corpus.roles import roles_of
 from convnmt_plugin.corpus.splitting import hold_out
+from convnmt_plugin.preparation.budget import NO_LIMIT, READING, Budget
 from convnmt_plugin.preparation.dropped import DROPPED, DroppedTable, dropped_table
+from convnmt_plugin.preparation.given_sets import GivenSet
+from convnmt_plugin.preparation.sampling import Parts, Sampler
+from convnmt_plugin.preparation.spool import Spooled, spool_corpus
 from convnmt_plugin.system.errors import ConvnmtError
 
 SPLITS = ("train", "valid", "test")
-SET_NAMES = {"valid": "validation", "test": "test"}
+PAIRS, SOURCES, TARGETS = "pairs", "sources", "targets"  # A corpus holds one of these.
+PLACES = "places"  # Beside the two sides of training text that a teacher is to complete, this says where each stood.
+BEYOND_BUDGET = "beyond the budget"
 MOST_HELD_OUT = 1000
-MOST_COPIES = 0.9  # of a corpus. More are no stray pairs, but one side given twice.
 log = logging.getLogger(__name__)
 
 
@@ -43,6 +48,12 @@ class DataOptions:
     seed: int = 1
     merges: int | None = None
     slots: bool = True
+    noise: bool = False
+    back_translate: list[list[Path]] = field(default_factory=list)
+    back_translator: Path | None = None
+    keep_references: bool = False
+    labels: Path | None = None  # where the teachers' translations are kept
+    weights: list[float] = field(default_factory=list)  # of `train` and then of `back_translate`; empty if all are 1
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -52,6 +63,15 @@ class DataOptions:
     def valid_of(self, count: int) -> int:
         """Return how many of `count` pairs are held out for validation."""
         return self.valid_size or min(MOST_HELD_OUT, max(1, count // 20))
+
+
+class Section(TypedDict):
+    """A section is the stretch of the training text that comes from one corpus."""
+
+    name: str
+    holds: str  # PAIRS, or SOURCES or TARGETS to which a teacher adds the other side
+    pairs: int
+    repeats: float  # Each pair stands so often in the subwords, on average.
 
 
 @dataclass
@@ -66,6 +86,9 @@ class SplitCounts:
     valid_pairs: int = 0
     test_pairs: int = 0
     warnings: list[str] = field(default_factory=list)
+    sets: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
+    """For valid and test, this names each given corpus with its count of pairs, in order. A held-out split has none."""
+    sections: list[Section] = field(default_factory=list)
 
     def summary(self, folder: Path) -> str:
         """Say in one line what became of the pairs that were read."""
@@ -74,6 +97,19 @@ class SplitCounts:
             f"{self.pairs_read:,} pairs read = {self.pairs_kept:,} kept + {self.pairs_held_out:,} held out + "
             f"{self.pairs_dropped:,} dropped" + (f" ({reasons}; see {folder / DROPPED})." if reasons else ".")
         )
+
+    def drop(self, reason: str, count: int) -> None:
+        """Count some pairs as dropped."""
+        if count:
+            self.dropped[reason] = self.dropped.get(reason, 0) + count
+            self.pairs_dropped += count
+
+    def require_pairs(self, count: int) -> None:
+        """Refuse to go on if the `count` of the pairs that are left is 0."""
+        if not count:
+            why = ", ".join(f"{number} {reason}" for reason, number in self.dropped.items())
+            remedy = "`convnmt prepare --help` has a flag for each rule."
+            raise ConvnmtError(f"Every training pair was dropped: {why}. {remedy}")
 
     def warn(self, message: str) -> None:
         """Give a warning, and keep it for the report."""
@@ -91,60 +127,101 @@ def open_text(path: Path, mode: str = "r") -> IO[str]:
     return path.open(mode, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
-def pairs_in(folder: Path, split: str, languages: tuple[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield the source and target of each pair of a split."""
+def pairs_in(folder: Path, split: str, languages: tuple[str, str], step: int = 1) -> Iterator[tuple[str, str]]:
+    """Yield the source and target of each pair of a split, or of one in `step`."""
     source, target = (text_file(folder, split, language) for language in languages)
-    with open_text(source) as sources, open_text(target) as targets:
-        yield from ((source[:-1], target[:-1]) for source, target in zip(sources, targets))
+    with source.open("rb") as sources, target.open("rb") as targets:
+        for first, second in islice(zip(sources, targets), 0, None, step):
+            yield first[:-1].decode(), second[:-1].decode()
 
 
-class _Spooled(NamedTuple):
-    """This describes the pairs of one training corpus that passed the cleaning, and wait in the spool."""
+def write_pairs(folder: Path, split: str, languages: tuple[str, str], pairs: Iterable[tuple[str, str]]) -> None:
+    """Write the two sides of a split as plain text."""
+    paths = [text_file(folder, split, language) for language in languages]
+    paths[0].parent.mkdir(exist_ok=True)
+    with open_text(paths[0], "w") as sources, open_text(paths[1], "w") as targets:
+        for source, target in pairs:
+            sources.write(source + "\n")
+            targets.write(target + "\n")
 
-    start: int
-    keys: np.ndarray  # [N, 2]
+
+class _Corpus(NamedTuple):
+    paths: list[Path]
+    holds: str
+    weight: float
+    parts: dict[str, list[Part]]  # by split, if it holds pairs
+
+
+class _Cleaned(NamedTuple):
+    section: Section
+    spooled: Spooled
     review: Review
 
+    def keys(self) -> np.ndarray:
+        return self.spooled.keys[self.review.left_out == 0]
 
-def write_splits(options: DataOptions, folder: Path) -> SplitCounts:
-    """Write each split's two sides to the `folder`'s text/, and the pairs that are dropped to its dropped.tsv."""
+
+def write_splits(
+    options: DataOptions, folder: Path, budget: Budget = NO_LIMIT, has_teacher: bool = False
+) -> SplitCounts:
+    """Write each split's two sides to the `folder`'s text/, and the pairs that are dropped to its dropped.tsv.
+
+    A run that `has_teacher` may name single sentences in --train. Their other side stays empty here.
+    """
     counts = SplitCounts()
+    corpora = _corpora(options, has_teacher)
+    given = {split: GivenSet(split, options.reading, options.rules, counts.warn) for split in SPLITS[1:]}
+    for split, each in given.items():
+        found = [part for corpus in corpora for part in corpus.parts.get(split, [])]
+        each.read(getattr(options, split), found, has_size=bool(getattr(options, f"{split}_size")))
+        counts.sets[split] = each.sizes
+    cleaner = Cleaner(options.rules, options.reading, given["valid"].pairs + given["test"].pairs)
     spool = folder / "kept.tsv"
-    corpora = [_parts_by_split(paths, options) for paths in options.train]
-    given = {split: _held_out_set(split, corpora, options, counts) for split in SPLITS[1:]}
-    cleaner = Cleaner(options.rules, options.reading, given["valid"] + given["test"])
-    spooled: list[_Spooled] = []
-    with open_text(spool, "w") as kept, dropped_table(folder, ["source", "target"]) as dropped:
-        for paths, parts in zip(options.train, corpora):
-            start = sum(len(corpus.keys) for corpus in spooled)
-            keys, sizes = _clean(read_parts(parts["train"], paths, options.reading), cleaner, kept, dropped)
-            read = partial(_spooled_pairs, spool, start, len(keys))
-            review = review_corpus(read, sizes, options.reading, trusts=options.rules.trust_sides)
+    spool.write_bytes(b"")
+    cleaned = []
+    with dropped_table(folder, ["source", "target"]) as dropped:
+        for section, parts in _sampled(corpora, options, budget, folder, counts):
+            spooled = spool_corpus(parts, cleaner, spool, dropped, are_single=section["holds"] != PAIRS)
+            review = _reviewed(spooled, section, options)
             for warning in review.warnings:
                 counts.warn(warning)
-            for pair in review.dropped(read()):
-                dropped.add(pair.place, pair.flaw, [pair.source, pair.target])
-            spooled.append(_Spooled(start, keys, review))
-    counts.dropped = dict(dropped.reasons)
-    counts.pairs_dropped = dropped.reasons.total()
-    keys = np.concatenate([corpus.keys[corpus.review.left_out == 0] for corpus in spooled])
-    if not len(keys):
-        why = ", ".join(f"{number} {reason}" for reason, number in counts.dropped.items())
-        raise ConvnmtError(
-            f"Every training pair was dropped: {why}. `convnmt prepare --help` has a flag for each rule."
-        )
-    valid_size = 0 if given["valid"] else options.valid_of(len(keys))
-    test_size = 0 if given["test"] else options.test_size
-    splits = hold_out(keys, [valid_size, test_size], options.seed)
-    mended = (corpus.review.mended(_spooled_pairs(spool, corpus.start, len(corpus.keys))) for corpus in spooled)
-    _write(chain.from_iterable(mended), splits, given, folder, options.languages)
+            _list_dropped(review, spooled, dropped)
+            cleaned.append(_Cleaned(section, spooled, review))
+        splits = _held_out(cleaned, given, options, dropped)
+    for reason, count in dropped.reasons.items():
+        counts.drop(reason, count)
+    counts.require_pairs(sum(len(own) for own, each in zip(splits, cleaned) if each.section["holds"] != TARGETS))
+    for own, each in zip(splits, cleaned):
+        each.section["pairs"] = int(np.count_nonzero(own == 0))
+        counts.sections.append(each.section)
+    pairs = chain.from_iterable(each.review.mended(each.spooled.pairs()) for each in cleaned)
+    numbers = np.concatenate(splits)
+    _write(pairs, numbers, given, folder, options.languages, has_teacher or bool(options.back_translate))
     spool.unlink()
-    counts.pairs_kept, valid, test = np.bincount(splits, minlength=3).tolist()
-    counts.pairs_read = len(keys) + counts.pairs_dropped
+    counts.pairs_kept, valid, test = np.bincount(numbers, minlength=3).tolist()
+    counts.pairs_read = len(numbers) + counts.pairs_dropped
     counts.pairs_held_out = valid + test
-    counts.valid_pairs = valid + len(given["valid"])
-    counts.test_pairs = test + len(given["test"])
+    counts.valid_pairs = valid + len(given["valid"].pairs)
+    counts.test_pairs = test + len(given["test"].pairs)
     return counts
+
+
+def _corpora(options: DataOptions, has_teacher: bool) -> list[_Corpus]:
+    weights = options.weights or [1.0] * (len(options.train) + len(options.back_translate))
+    corpora = []
+    for paths, weight in zip(options.train, weights):
+        if has_teacher and is_monolingual(paths, options.reading):
+            log.info("Taking %s for single sentences, which the teacher translates.", _name_of(paths))
+            corpora.append(_Corpus(paths, SOURCES, weight, {}))
+        else:
+            corpora.append(_Corpus(paths, PAIRS, weight, _parts_by_split(paths, options)))
+    for paths, weight in zip(options.back_translate, weights[len(options.train) :]):
+        corpora.append(_Corpus(paths, TARGETS, weight, {}))
+    return corpora
+
+
+def _name_of(paths: list[Path]) -> str:
+    return " and ".join(map(str, paths))
 
 
 def _parts_by_split(paths: list[Path], options: DataOptions) -> dict[str, list[Part]]:
@@ -157,96 +234,107 @@ def _parts_by_split(paths: list[Path], options: DataOptions) -> dict[str, list[P
     return {split: [part for part, role in zip(parts, roles) if role == split] for split in SPLITS}
 
 
-def _held_out_set(
-    split: str, corpora: list[dict[str, list[Part]]], options: DataOptions, counts: SplitCounts
-) -> list[Pair]:
-    """Read --valid or --test. Without them or a size for the split, take such files from the folders of --train."""
-    named = getattr(options, split)
-    found = {part: list(read_part(part, options.reading)) for parts in corpora for part in parts[split]}
-    found = {part: pairs for part, pairs in found.items() if pairs}
-    names = ", ".join(part.name for part in found)
-    is_wanted = not named and not getattr(options, f"{split}_size")
-    is_usable = any(not pair.flaw for pairs in found.values() for pair in pairs)
-    if is_wanted and is_usable:
-        log.info("Taking as the %s set, by name: %s. --keep-test-files trains on it.", SET_NAMES[split], names)
-        return _checked(found.items(), split, options, counts)
-    if found:
-        counts.warn(f"Left out of --train, as a {SET_NAMES[split]} set by name: {names}. See --keep-test-files.")
-    corpora_read = (read_parts(parts_of(paths, options.reading), paths, options.reading) for paths in named)
-    return _checked(chain.from_iterable(corpora_read), split, options, counts) if named else []
+def _sampled(
+    corpora: list[_Corpus], options: DataOptions, budget: Budget, folder: Path, counts: SplitCounts
+) -> Iterator[tuple[Section, Parts]]:
+    """Read all corpora, and then yield what is taken of each.
+
+    Single sentences are sampled apart. A teacher may have time for few of them, so they must not crowd pairs out.
+    """
+    lowest = min(corpus.weight for corpus in corpora)
+    with tempfile.TemporaryFile(dir=folder) as spool:
+        of_pairs, of_sentences = (Sampler(spool, budget.most_tokens, lowest, options.seed) for _ in range(2))
+        samplers = [of_pairs if corpus.holds == PAIRS else of_sentences for corpus in corpora]
+        read = [
+            sampler.read(_parts(corpus, options.reading), corpus.weight, budget.deadline(READING))
+            for corpus, sampler in zip(corpora, samplers)
+        ]
+        for corpus, sampler, sampled in zip(corpora, samplers, read):
+            name = _name_of(corpus.paths)
+            taken = sampler.count(sampled)
+            counts.drop(BEYOND_BUDGET, sampled.pairs - taken)
+            if sampled.is_cut_short:
+                counts.warn(f"There was time to read only the first {sampled.pairs:,} pairs of {name}. See --minutes.")
+            if taken < sampled.pairs:
+                log.info(
+                    f"Training has time for only a part of {name}: taking {taken:,} of {sampled.pairs:,} pairs, from "
+                    "all over it. More --minutes take more, and --seed takes others."
+                )
+            repeats = max(1, min(of_pairs.rate, sampler.rate) * corpus.weight)
+            yield Section(name=name, holds=corpus.holds, pairs=0, repeats=round(repeats, 3)), sampler.parts(sampled)
 
 
-def _checked(
-    parts: Iterable[tuple[Part, Iterable[Pair]]], split: str, options: DataOptions, counts: SplitCounts
-) -> list[Pair]:
-    """No rule of cleaning drops a pair here. Only what its file marks as no translation is left out, with a warning."""
-    pairs: list[Pair] = []
-    flawed: list[Pair] = []
-    sizes = []
-    for part, own in parts:
-        before = len(pairs)
-        for pair in own:
-            (flawed if pair.flaw else pairs).append(normalized(pair, options.rules))
-        sizes.append((part.name, len(pairs) - before))
-    if not pairs:
-        raise ConvnmtError(f"--{split} holds no translated pair: the first, {flawed[0].place}, is {flawed[0].flaw}.")
-    if flawed:
-        counts.warnings.append(warn_of_flaws(flawed, f" of --{split}"))
-    review = review_corpus(pairs.copy, sizes, options.reading, trusts=options.rules.trust_sides, may_drop=False)
-    for warning in review.warnings:
-        counts.warn(warning)
-    return list(review.mended(pairs))
+def _parts(corpus: _Corpus, reading: Reading) -> Parts:
+    if corpus.holds == PAIRS:
+        return ((part.name, pairs) for part, pairs in read_parts(corpus.parts["train"], corpus.paths, reading))
+    return read_monolingual(corpus.paths, reading, are_targets=corpus.holds == TARGETS)
 
 
-def _clean(
-    parts: Iterable[tuple[Part, Iterable[Pair]]], cleaner: Cleaner, kept: IO[str], dropped: DroppedTable
-) -> tuple[np.ndarray, list[tuple[str, int]]]:
-    """Spool one corpus's pairs that pass the rules. Return their sentence keys, and each part's name and count."""
-    ends: list[tuple[str, int]] = []
-
-    def stream() -> Iterator[Pair]:
-        count = 0
-        for part, pairs in parts:
-            for pair in pairs:
-                count += 1
-                yield pair
-            ends.append((part.name, count))
-
-    keys = array("q")
-    passed = bytearray()
-    copies_before = dropped.reasons[COPY]
-    for judged in cleaner.judge(stream()):
-        for text, place, flaw in zip(judged.texts, judged.places, judged.flaws):
-            if flaw:
-                dropped.add(place, flaw, text.split("\t"))
-            else:
-                kept.write(f"{text}\t{place}\n")
-        passes = [not flaw for flaw in judged.flaws]
-        keys.frombytes(judged.keys[passes, :2].tobytes())
-        passed.extend(passes)
-    kept.flush()
-    copies = dropped.reasons[COPY] - copies_before
-    if copies > MOST_COPIES * (copies + len(keys) // 2):
-        raise ConvnmtError(f"{ends[0][0]}: both sides hold the same text, in the same language. {GO_ON}")
-    starts = [0, *(end for _, end in ends)]
-    sizes = [(name, passed.count(1, start, end)) for start, (name, end) in zip(starts, ends)]
-    return np.array(keys, np.int64).reshape(-1, 2), [(name, size) for name, size in sizes if size]
+def _reviewed(spooled: Spooled, section: Section, options: DataOptions) -> Review:
+    reading = options.reading
+    trusts = options.rules.trust_sides
+    if section["holds"] == PAIRS:
+        return review_corpus(spooled.pairs, spooled.sizes, reading, trusts)
+    count = len(spooled.keys)
+    sample = [pair.source or pair.target for pair in islice(spooled.pairs(), 0, None, count // LARGEST_SAMPLE + 1)]
+    own, other = (reading.src, reading.tgt) if section["holds"] == SOURCES else (reading.tgt, reading.src)
+    warning = check_language(section["name"], sample, own, other, trusts) if sample else ""
+    return Review(np.zeros(count, bool), np.zeros(count, np.int8), warnings=[warning] if warning else [])
 
 
-def _spooled_pairs(spool: Path, start: int, count: int) -> Iterator[Pair]:
-    with open_text(spool) as file:
-        yield from (Pair(*line[:-1].split("\t")) for line in islice(file, start, start + count))
+def _list_dropped(review: Review, spooled: Spooled, dropped: DroppedTable) -> None:
+    for pair in review.dropped(spooled.pairs()):
+        dropped.add(pair.place, pair.flaw, [pair.source, pair.target])
+
+
+def _held_out(
+    cleaned: list[_Cleaned], given: dict[str, GivenSet], options: DataOptions, dropped: DroppedTable
+) -> list[np.ndarray]:
+    """Give the split of each pair, for each corpus. Only where there are no real pairs are a teacher's held out.
+
+    Single sentences of other corpora are left out if they stand in a held-out pair.
+    """
+    has_pairs = any(each.section["holds"] == PAIRS and len(each.keys()) for each in cleaned)
+    drawn_from = PAIRS if has_pairs else SOURCES
+    keys = [each.keys() if each.section["holds"] == drawn_from else each.keys()[:0] for each in cleaned]
+    all_keys = np.concatenate(keys)
+    if not len(all_keys):
+        return [np.zeros(0, np.int8) for _ in cleaned]
+    valid_size = 0 if given["valid"].pairs else options.valid_of(len(all_keys))
+    test_size = 0 if given["test"].pairs else options.test_size
+    numbers = hold_out(all_keys, [valid_size, test_size], options.seed)
+    splits = np.split(numbers, np.cumsum([len(own) for own in keys])[:-1])
+    reserved = all_keys[numbers > 0] if not options.rules.keep_overlap else all_keys[:0]
+    for i, each in enumerate(cleaned):
+        if each.section["holds"] != drawn_from:
+            rows = np.isin(each.spooled.keys[:, 0], reserved)
+            if rows.any():
+                each.review.leave_out(rows, RESERVED)
+                _list_dropped(each.review, each.spooled, dropped)
+            splits[i] = np.zeros(len(each.keys()), np.int8)
+    return splits
 
 
 def _write(
-    pairs: Iterator[Pair], splits: np.ndarray, given: dict[str, list[Pair]], folder: Path, languages: tuple[str, str]
+    pairs: Iterator[Pair],
+    splits: np.ndarray,
+    given: dict[str, GivenSet],
+    folder: Path,
+    languages: tuple[str, str],
+    with_places: bool,
 ) -> None:
-    (folder / "text").mkdir(exist_ok=True)
-    with ExitStack() as stack:
-        files = []
-        for split in SPLITS:
-            files.append([stack.enter_context(open_text(text_file(folder, split, code), "w")) for code in languages])
-        placed = [(SPLITS.index(split), pair) for split, each in given.items() for pair in each]
-        for number, pair in chain(placed, zip(splits.tolist(), pairs)):
-            files[number][0].write(pair.source + "\n")
-            files[number][1].write(pair.target + "\n")
+    held_out = [[(pair.source, pair.target) for pair in given[split].pairs] for split in SPLITS[1:]]
+
+    def training_pairs(places: IO[str] | None) -> Iterator[tuple[str, str]]:
+        for number, (source, target, place, _) in zip(splits.tolist(), pairs):
+            if number:
+                held_out[number - 1].append((source, target))
+                continue
+            if places:
+                places.write(place + "\n")
+            yield source, target
+
+    with open_text(folder / PLACES, "w") if with_places else nullcontext() as places:
+        write_pairs(folder, "train", languages, training_pairs(places))
+    for split, own in zip(SPLITS[1:], held_out):
+        write_pairs(folder, split, languages, own)

@@ -7,7 +7,7 @@ from typing import Any
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
-from convnmt_plugin.corpus.languages import base_of
+from convnmt_plugin.text.normalization import base_language
 
 # sacreBLEU's default splits at spaces, so it would take a whole sentence of these languages for one word.
 TOKENIZERS = {"zh": "zh", "yue": "zh", **dict.fromkeys(["ja", "th", "lo", "km", "my", "bo"], "char")}
@@ -86,7 +86,7 @@ def _p_value(results: list[Any]) -> float:
 
 
 def _metrics(language: str, references: list[str]) -> dict[str, Any]:
-    tokenizer = TOKENIZERS.get(base_of(language)) or _tokenizer_by_script("".join(references))
+    tokenizer = TOKENIZERS.get(base_language(language)) or _tokenizer_by_script("".join(references))
     return {"BLEU": BLEU(tokenize=tokenizer, force=True), "chrF": CHRF()}
 
 

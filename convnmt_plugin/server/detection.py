@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError
 
-from convnmt_plugin.corpus.languages import SAMPLE, base_of, identify
+from convnmt_plugin.corpus.languages import SAMPLE, identify
+from convnmt_plugin.text.normalization import base_language
 
 ASCII_RUN = re.compile("[!-~]+")
 CODE_SIGNS = frozenset("/\\@_{}[]<>=%")
@@ -27,8 +28,8 @@ def detect(text: str, expected: Collection[str]) -> list[Detection]:
     scores = identify([ASCII_RUN.sub(_unless_code, text[:SAMPLE])])
     best = max(scores.values())
     unknown = best - PRIOR / 2  # An expected language that the identifier lacks loses only to another expected one.
-    weights = {code: math.exp(scores.get(base_of(code), unknown) - best + PRIOR) for code in expected}
-    bases = set(map(base_of, expected))
+    weights = {code: math.exp(scores.get(base_language(code), unknown) - best + PRIOR) for code in expected}
+    bases = set(map(base_language, expected))
     weights |= {code: math.exp(score - best) for code, score in scores.items() if code not in bases}
     total = sum(weights.values())
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -23,6 +24,22 @@ MOST_WORKERS = 16  # One process reads and writes for all of them.
 Result = TypeVar("Result")
 Job = Callable[[list[Any]], Result]
 _job: Job[Any]
+_limits: list[int] = []
+
+
+@contextmanager
+def limited_to(cores: int | None) -> Iterator[None]:
+    """Use so many cores within the block, or with None all that the process may use."""
+    _limits.append(cores or usable_cores())
+    try:
+        yield
+    finally:
+        _limits.pop()
+
+
+def allowed_cores() -> int:
+    """Count the cores that work may be spread over."""
+    return _limits[-1] if _limits else usable_cores()
 
 
 def chunks_of(items: Iterable[Any], size: int = CHUNK) -> Iterator[list[Any]]:
@@ -35,7 +52,7 @@ def in_chunks(make_job: Callable[[], Job[Result]], items: Iterable[Any], size: i
     """Give the job's result for each chunk of `items`. Each process calls `make_job` once, which must pickle."""
     chunks = chunks_of(items, size)
     head = list(islice(chunks, FEWEST_CHUNKS))
-    workers = min(usable_cores(), MOST_WORKERS)
+    workers = min(allowed_cores(), MOST_WORKERS)
     if len(head) < FEWEST_CHUNKS or workers == 1:
         yield from map(make_job(), chain(head, chunks))
         return

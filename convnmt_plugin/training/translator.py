@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from convnmt_plugin.nn.config import PRESETS
+from convnmt_plugin.preparation.budget import Budget
 from convnmt_plugin.preparation.parent import PARENT_SHORTLIST, adapted, has_other_languages, keep_shortlist
 from convnmt_plugin.preparation.prepare import Prepared, fingerprint, prepare
 from convnmt_plugin.preparation.splits import DataOptions
@@ -19,7 +20,6 @@ from convnmt_plugin.store.model_folder import (
     TRANSLATOR,
     SavedModel,
     load_model,
-    require_model_folder,
     require_replaceable,
 )
 from convnmt_plugin.system.errors import ConvnmtError
@@ -32,7 +32,7 @@ from convnmt_plugin.training.hyperparameters import USUAL_MINUTES, tokens_in, us
 from convnmt_plugin.training.machine import Machine
 from convnmt_plugin.training.progress import DIVERGED, Note, loss_against_untrained, read_notes
 from convnmt_plugin.training.run import Job, NothingLearned, TrainOptions
-from convnmt_plugin.training.run_folder import DATA, MODEL, SCORES
+from convnmt_plugin.training.run_folder import DATA, LABELS, MODEL, SCORES
 from convnmt_plugin.training.shortlist import lexicon_for
 
 ENGINE_SPEED, FAIRSEQ_SPEED = 500, 30  # So many sentences are validated and scored in a second.
@@ -59,12 +59,13 @@ def train(
     """Train a translator in `folder`, or resume there. `run.execute` explains the result."""
     parent = load_model(options.parent) if options.parent else None
     architecture = run.architecture_of(options, PRESETS, parent, FAST)
-    if options.teacher:
-        require_model_folder(options.teacher)
 
     def plan(machine: Machine, began: float) -> list[str]:
-        budget = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine)
-        prepared = prepare(data, folder / DATA, options.parent, options.teacher, budget, reuse=True)
+        tokens = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine)
+        budget = Budget(tokens, machine.threads, options.minutes, began, limits=not options.goes_by_updates)
+        prepared = prepare(
+            data, folder / DATA, options.parent, options.teacher, budget, reuse=True, labels=folder / LABELS
+        )
         if not parent and prepared.account.pairs_kept < FEWEST_PAIRS:
             raise ConvnmtError(
                 f"Too few pairs are left to train on: {prepared.account.pairs_kept}. Bring thousands, "
@@ -79,7 +80,8 @@ def train(
             seconds = 60 * usual_minutes(prepared.target_tokens, machine)
             if not options.goes_by_updates:
                 log.info("Training for at most %d minutes on this corpus. --minutes changes that.", seconds / 60)
-        settings = translation_settings(prepared, architecture, seconds, machine, parent, bool(options.teacher))
+        is_synthetic = bool(options.teacher or data.back_translate)
+        settings = translation_settings(prepared, architecture, seconds, machine, parent, is_synthetic)
         limit = 0 if options.goes_by_updates else seconds
         return command_of({**settings, "seed": data.seed}, limit, machine, options.fairseq_flags)
 

@@ -8,7 +8,7 @@ from convnmt_plugin.corpus.pairs import Reading
 from convnmt_plugin.preparation import segmentation
 from convnmt_plugin.preparation.resume import staged_folder
 from convnmt_plugin.preparation.segmentation import WORDS, dictionary_file, segment
-from convnmt_plugin.preparation.splits import SPLITS, DataOptions, SplitCounts, text_file
+from convnmt_plugin.preparation.splits import SPLITS, DataOptions, Section, SplitCounts, text_file
 from convnmt_plugin.store.bundled_models import find_model
 from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.text.codec import SPECIALS, load_codecs
@@ -42,7 +42,9 @@ class Segmented:
             for split in SPLITS:
                 for language, side in zip(languages, zip(*pairs)):
                     write(text_file(stages.draft, split, language), "".join(f"{line}\n" for line in side))
-            self.text = segment(stages, options, lambda _: 50, parent, SplitCounts(pairs_kept=len(pairs))).text
+            section = Section(name="all", holds="pairs", pairs=len(pairs), repeats=1)
+            account = SplitCounts(pairs_kept=len(pairs), sections=[section])
+            self.text = segment(stages, options, lambda _: 50, parent, account).text
         folder = tmp_path / "data"
         self.sources, self.targets = (lines_of(folder / "subwords" / f"valid.{code}") for code in languages)
         symbols = SPECIALS + [line.split()[0] for line in lines_of(dictionary_file(folder, languages[0]))]

@@ -39,12 +39,6 @@ def content_of(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture
-def without_fairseq(monkeypatch):
-    monkeypatch.setattr(fairseq_process, "run", lambda *words, **options: None)
-
-
-@pytest.mark.usefixtures("without_fairseq")
 def test_preparation_goes_on_from_any_stage_to_the_same_result(monkeypatch, tmp_path):
     prepare.prepare(OPTIONS, tmp_path / "whole")
     once, begun, stopped = Stages.once, [], set()
@@ -56,8 +50,8 @@ def test_preparation_goes_on_from_any_stage_to_the_same_result(monkeypatch, tmp_
             if name in stopped:
                 return result
             stopped.add(name)
-            if name == "vocabulary":  # as if in the middle of a line
-                os.truncate(self.draft / "train.tokens", 5001)
+            if name == "subwords":  # as if in the middle of a line
+                os.truncate(self.draft / "subwords/train.de", 5001)
             raise KeyboardInterrupt
 
         return once(self, name, cut_off)
@@ -84,7 +78,6 @@ def test_stages_of_other_input_are_not_used_and_a_second_writer_is_refused(tmp_p
     assert os.listdir(tmp_path / "out") == ["new"]
 
 
-@pytest.mark.usefixtures("without_fairseq")
 def test_several_processes_prepare_what_one_does(monkeypatch, tmp_path):
     twice = DataOptions(OPTIONS.reading, OPTIONS.train * 2)
     assert prepare.prepare(twice, tmp_path / "one").account.dropped == {"duplicate": 300}

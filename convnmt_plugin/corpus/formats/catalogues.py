@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from convnmt_plugin.corpus.formats.po import Entry, header_fields, parse_lines, plural_rule
 from convnmt_plugin.corpus.formats.suffixes import COMPRESSION
-from convnmt_plugin.corpus.languages import base_of, direction, find_labels, identify, is_turned, preference
+from convnmt_plugin.corpus.languages import direction, find_labels, identify, is_turned, preference
 from convnmt_plugin.corpus.pairs import OtherLanguages, Pair, Reading
 from convnmt_plugin.corpus.sources import Source
 from convnmt_plugin.system.errors import ConvnmtError
+from convnmt_plugin.text.normalization import base_language
 
 KEY = re.compile(r"\w+([._:-]\w+)+")  # a msgid such as menu.file.open, which is in no language
 SAMPLE = 300  # messages
@@ -68,7 +69,7 @@ def _stated_language(source: Source, reading: Reading) -> str:
 def _language_in_name(name: str, reading: Reading) -> str:
     *folders, file = re.split(r"[/\\]", COMPRESSION.sub("", name))
     for label in [*reversed(file.split(".")[:-1]), *folders[-1:]]:
-        names_both = all(base_of(code) in re.split("[-_]", label) for code in (reading.src, reading.tgt))
+        names_both = all(base_language(code) in re.split("[-_]", label) for code in (reading.src, reading.tgt))
         if label and not names_both and is_turned("", label, reading.src, reading.tgt) is not None:
             return label
     return ""
@@ -91,14 +92,14 @@ def _has_msgids_in(language: str, source: Source, reading: Reading, trusts_conve
         return True
     if sum(map(_has_a_key, translated)) > 0.8 * len(msgids):
         return False
-    if base_of(language) == "en":
+    if base_language(language) == "en":
         return trusts_convention or preference(identify(msgids), "en") > -2 * CLEAR
     scores = identify(msgids)
-    if base_of(language) not in scores:
+    if base_language(language) not in scores:
         return next(iter(scores)) != "en"
-    if base_of(catalogue_language(source, reading)) == "en" and not _is_respelled(translated):
-        return scores["en"] - scores[base_of(language)] < CLEAR and preference(scores, language) > -3 * CLEAR
-    return scores[base_of(language)] > scores["en"] and preference(scores, language) > -CLEAR
+    if base_language(catalogue_language(source, reading)) == "en" and not _is_respelled(translated):
+        return scores["en"] - scores[base_language(language)] < CLEAR and preference(scores, language) > -3 * CLEAR
+    return scores[base_language(language)] > scores["en"] and preference(scores, language) > -CLEAR
 
 
 def _has_a_key(entry: Entry) -> bool:
@@ -123,7 +124,9 @@ def _is_respelled(entries: list[Entry]) -> bool:
 def _is_turned_by_content(pairs: list[Pair], name: str, reading: Reading) -> bool:
     sample = [pair for pair in pairs if not pair.flaw][:SAMPLE]
     named = _language_in_name(name, reading)
-    by_convention = bool(is_turned("", named, reading.src, reading.tgt)) if named else base_of(reading.tgt) == "en"
+    by_convention = (
+        bool(is_turned("", named, reading.src, reading.tgt)) if named else base_language(reading.tgt) == "en"
+    )
     if not sample:
         return by_convention
     msgids = [pair.source for pair in sample]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from convnmt_plugin.corpus.formats.rows import Row, is_prose, shown, width_of
 from convnmt_plugin.corpus.languages import (
-    base_of,
+    base_language,
     direction,
     find_labels,
     identify,
@@ -182,8 +182,8 @@ def _numbered_columns(wanted: tuple[str, str], rows: list[Row], name: str) -> Co
 
 def _columns_by_best_language(texts: dict[int, list[str]], name: str, reading: Reading) -> Columns:
     best = {column: next(iter(identify(cells))) for column, cells in texts.items()}
-    source = [column for column, language in best.items() if language == base_of(reading.src)]
-    target = [column for column, language in best.items() if language == base_of(reading.tgt)]
+    source = [column for column, language in best.items() if language == base_language(reading.src)]
+    target = [column for column, language in best.items() if language == base_language(reading.tgt)]
     if len(source) != 1 or len(target) != 1 or source == target:
         seen = ", ".join(f"{column + 1} like {language}" for column, language in best.items())
         raise ConvnmtError(f"{name} has no header that names the languages. Its columns look: {seen}. {REMEDY}")

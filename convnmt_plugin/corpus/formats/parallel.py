@@ -25,7 +25,7 @@ Segment = tuple[int, str]  # its line and its text
 
 def read_sides(first: Source, second: Source, reading: Reading) -> Iterator[Pair]:
     """Yield line N of the first file with line N of the second. Files of unequal length are refused."""
-    sides = zip_longest(_segments(first, reading), _segments(second, reading))
+    sides = zip_longest(segments_of(first, reading), segments_of(second, reading))
     for count, (source, target) in enumerate(sides):
         if source and target:
             yield Pair(source[1], target[1], f"{first.name}:{source[0]}")
@@ -39,7 +39,8 @@ def read_sides(first: Source, second: Source, reading: Reading) -> Iterator[Pair
             )
 
 
-def _segments(source: Source, reading: Reading) -> Iterator[Segment]:
+def segments_of(source: Source, reading: Reading) -> Iterator[Segment]:
+    """Yield the line and the text of each segment of a file that holds one language."""
     if format_of(source.name) in ("csv", "tsv"):
         return cells_of_one_language(source, reading)
     lines = enumerate(source.lines(reading.encoding), 1)

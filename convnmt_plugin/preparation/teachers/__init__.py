@@ -1,0 +1,1 @@
+"""A teacher is a translator that writes one side of a run's training pairs."""
