@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
+from convnmt_plugin.text.lazy import CachedAttribute
 from convnmt_plugin.text.normalization import composed
 from convnmt_plugin.text.source_profile import SourceProfile
 from convnmt_plugin.text.subwords import Words, load_subwords
@@ -51,7 +51,7 @@ class TextCodec:
         self.settings, self.subwords, self.vocabulary = settings, subwords, vocabulary
         self._tokenizer = settings.build()
 
-    @cached_property
+    @CachedAttribute
     def _ids(self) -> dict[str, int]:
         """Map each subword to its id. A target codec that only translates never needs this."""
         return dict(zip(self.vocabulary[len(SPECIALS) :], count(len(SPECIALS))))

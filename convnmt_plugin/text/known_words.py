@@ -4,10 +4,10 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import count
 
 from convnmt_plugin.text.casing import Casing, has_capital, is_shouted
+from convnmt_plugin.text.lazy import CachedAttribute
 from convnmt_plugin.text.normalization import WORD
 
 SHORTEST_STEM = 6
@@ -24,7 +24,7 @@ class KnownWords:
         self.casing = casing
         self._ranks = dict(zip(words, count()))
 
-    @cached_property
+    @CachedAttribute
     def _sorted(self) -> list[str]:
         return sorted(self._ranks)
 

@@ -1,11 +1,11 @@
-"""Libraries that most text never needs are loaded on first use, in a way that a fork cannot interrupt."""
+"""Libraries and tables that most text never needs are loaded on first use, in a way that a fork cannot interrupt."""
 
 import logging  # noqa: F401  A fork takes locks latest first. Ours must precede logging's, which an import may want.
 import os
 import threading
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 Loaded = TypeVar("Loaded")
 
@@ -26,3 +26,17 @@ def loaded_once(load: Callable[[str], Loaded]) -> Callable[[str], Loaded]:
             return load(language)
 
     return loaded
+
+
+class CachedAttribute(Generic[Loaded]):
+    """This decorator is `cached_property` without the lock, which before Python 3.12 a fork could leave locked."""
+
+    def __init__(self, make: Callable[[Any], Loaded]) -> None:
+        self._make = make
+
+    def __get__(self, instance: Any, owner: type) -> Loaded:
+        if instance is None:  # as when `help` lists the class
+            return self  # type: ignore[return-value]
+        value = self._make(instance)
+        setattr(instance, self._make.__name__, value)
+        return value

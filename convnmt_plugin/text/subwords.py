@@ -5,13 +5,13 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Collection
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
 from subword_nmt.apply_bpe import check_vocab_and_split
 
 from convnmt_plugin.system.errors import ConvnmtError
+from convnmt_plugin.text.lazy import CachedAttribute
 from convnmt_plugin.text.tokenizers import SPACE
 
 CONTINUES = "@@"
@@ -85,14 +85,13 @@ class Bpe(Words):
             while best in ranks:
                 i = ranks.index(best)
                 merged = symbols[i] = symbols[i] + symbols.pop(i + 1)
-                ranks[i - 1 : i + 2] = (
-                    rank(f"{symbols[i - 1]} {merged}", NEVER),
-                    rank(f"{merged} {symbols[i + 1]}", NEVER),
-                )
+                del ranks[i]
+                ranks[i - 1] = rank(f"{symbols[i - 1]} {merged}", NEVER)
+                ranks[i] = rank(f"{merged} {symbols[i + 1]}", NEVER)
         last = symbols[-2].removesuffix(WORD_END)
         return [*symbols[1:-2], last] if last else symbols[1:-2]
 
-    @cached_property
+    @CachedAttribute
     def _halves(self) -> dict[str, list[str]]:
         """Map each merged subword to the two that it was made of."""
         return {merge.replace(" ", ""): merge.split(" ") for merge in self._ranks}
