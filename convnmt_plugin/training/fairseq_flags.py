@@ -15,7 +15,7 @@ FIRST_CHECKPOINT = "first_checkpoint.pt"
 MUON = {"matrix_lr_factor": 0.5, "weight_decay": 0.3, "embedding_decay": 0.3}
 RATES, PAPER_RATE = {FAST: 6e-3, "conv_encoder_gru": 4e-3}, 1e-3
 FINE_TUNING_RATE = 0.25  # A trained model learns at this share of the usual rate.
-VALIDATED_SHARE = 0.06  # One validation reads at most this share of the tokens that the run trains on.
+VALIDATED_SHARE = 0.01  # One validation reads at most this share of the tokens that the run trains on.
 FEWEST_VALID_BATCHES = 5
 PART_FLAGS = {
     "lr_scheduler": ["budget_seconds", "warmup_updates", "stop_min_lr", "both_ways"],

@@ -3,12 +3,14 @@
 Speeds here are nominal, and not measured: the same command then makes a model of the same size on every laptop.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from convnmt_plugin.training.machine import Machine
 
-CORE_WORK, GPU_WORK = 4.5e9, 3e11  # a second, in the multiply-adds that `Size.work` counts
-BF16_GAIN = 2  # of a CPU that is faster in it. That buys more epochs, and not a model that is slower to use.
+CORE_WORK, GPU_WORK = 6e9, 3e11  # a second, in the multiply-adds that `Size.work` counts
+THREAD_EXPONENT = 0.7  # Each further thread gains less.
+BF16_GAIN = 2  # AMX is so much faster. That buys more tokens, and not a model that is slower to use.
 SAMPLED_WORDS = 400
 OUTPUT_WORDS = 1000  # that a CPU scores in an update: a batch's own, and the sampled ones
 WEIGHTS_FOR_A_ROUND = 400_000  # For so many of its weights, a model must see as many tokens as it has weights.
@@ -60,7 +62,7 @@ SIZES = [
 
 def tokens_in(seconds: float, machine: Machine, size: Size = SIZES[1]) -> float:
     """Estimate how many target tokens the machine trains on in `seconds`."""
-    cpu_work = CORE_WORK * min(machine.threads, 16) ** 0.5  # Products this small gain little from each further thread.
+    cpu_work = CORE_WORK * min(machine.threads, 16) ** THREAD_EXPONENT * (BF16_GAIN if machine.bf16 else 1)
     return seconds * (machine.gpus * GPU_WORK or cpu_work) / size.work
 
 
@@ -80,11 +82,11 @@ def choose(corpus_tokens: int, seconds: float, machine: Machine, size: Size | No
 
     def fits(size: Size) -> bool:
         needed = size.weights**2 / WEIGHTS_FOR_A_ROUND
-        return needed <= tokens_in(seconds, machine, size) and size.weights <= WEIGHTS_FOR_A_TOKEN * corpus_tokens
+        seen = tokens_in(seconds, replace(machine, bf16=False), size)
+        return needed <= seen and size.weights <= WEIGHTS_FOR_A_TOKEN * corpus_tokens
 
     size = size or max(filter(fits, SIZES), default=SIZES[0])
-    gain = BF16_GAIN if machine.bf16 and not machine.gpus else 1
-    tokens = min(gain * tokens_in(seconds, machine, size), MOST_EPOCHS * corpus_tokens)
+    tokens = min(tokens_in(seconds, machine, size), MOST_EPOCHS * corpus_tokens)
     epochs = tokens / corpus_tokens
     dropout = next((dropout for most, dropout in DROPOUTS.items() if epochs <= most), MOST_DROPOUT)
     batch = 4000 if machine.gpus and tokens > 1e7 else min(6000, max(1000, int(round(tokens**0.5, -2))))
