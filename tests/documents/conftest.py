@@ -1,9 +1,10 @@
-"""These fixtures translate documents with the bundled model, or with stand-ins whose output is known."""
+"""These fixtures translate documents with a fixed model, or with stand-ins whose output is known."""
 
 import re
 from pathlib import Path
 
 import pytest
+from fixed_model import FRENCH
 
 from convnmt_plugin import Result, Translator
 from convnmt_plugin.documents.dispatch import translate_document
@@ -16,7 +17,7 @@ def capitals(text):
 
 @pytest.fixture(scope="session")
 def french():
-    return Translator.load(threads=1)
+    return Translator.load(FRENCH, threads=1)
 
 
 @pytest.fixture(scope="session")

@@ -8,11 +8,13 @@ import re
 from pathlib import Path
 
 import pytest
+from fixed_model import FRENCH
 from helpers import ROOT, convnmt, write
 
 from convnmt_plugin import ConvnmtError
 from convnmt_plugin.documents import dispatch
 
+TRANSLATE = ["translate", "--model", FRENCH, "--threads", 1]
 SAMPLES = [
     path
     for path in sorted(Path(__file__).with_name("cases").iterdir())
@@ -104,7 +106,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(translated, monkeypatch):
 
 
 def test_the_command_and_the_method_write_the_same_document(french, cases, tmp_path):
-    convnmt("translate", "--threads", 1, cases / "messages.fr.json", "-o", tmp_path / "command.json")
+    convnmt(*TRANSLATE, cases / "messages.fr.json", "-o", tmp_path / "command.json")
     french.translate_document(str(cases / "messages.fr.json"), tmp_path / "method.json")
     assert (tmp_path / "command.json").read_bytes() == (tmp_path / "method.json").read_bytes()
     assert json.loads((tmp_path / "method.json").read_bytes())["maison"] == "The house is big."
@@ -122,7 +124,7 @@ def test_a_refused_document_leaves_the_old_output(tmp_path):
 
 
 def test_lines_that_look_like_comments_stay_lines_and_warnings_are_counted():
-    result = convnmt("translate", "--threads", 1, given="# Il pleut.\n\n" + "Привет мир\n" * 7)
+    result = convnmt(*TRANSLATE, given="# Il pleut.\n\n" + "Привет мир\n" * 7)
     assert result.stdout.splitlines()[:2] == ["# It's raining.", ""]
     assert len(result.stdout.splitlines()) == 9
     assert "Lines with warnings: 7 of 9" in result.stderr

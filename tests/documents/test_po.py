@@ -8,10 +8,12 @@ import tarfile
 
 import polib
 import pytest
+from fixed_model import FRENCH
 from helpers import command, convnmt, write
 
 from convnmt_plugin import ConvnmtError, Translator
 
+TRANSLATE = ["translate", "--model", FRENCH, "--threads", 1]
 PO = r"""# A comment   with odd spacing
 msgid ""
 msgstr ""
@@ -212,7 +214,7 @@ def test_rows_of_a_help_text_are_not_joined(asked):
 
 
 def test_a_translation_memory_matches_a_message_with_its_codes(tmp_path):
-    translator = Translator.load(threads=1, memory={"<b>%s</b> a %d chats.": "<b>%s</b> owns %d felines."})
+    translator = Translator.load(FRENCH, threads=1, memory={"<b>%s</b> a %d chats.": "<b>%s</b> owns %d felines."})
     path = write(tmp_path / "a.po", catalogue(polib.POEntry(msgid="<b>%s</b> a %d chats.")))
     assert checked(translator.translate_document(path), tmp_path)[0].msgstr == "<b>%s</b> owns %d felines."
 
@@ -236,10 +238,10 @@ def test_a_catalogue_of_another_language_is_refused(stated, models, fits, transl
 
 def test_the_command_knows_a_piped_or_gzipped_catalogue_and_lists_what_stays_empty(cases, tmp_path):
     content = b"# A comment\n" * 1000 + (cases / "java-apostrophe.po").read_bytes()
-    piped = convnmt("translate", "--threads", 1, given=content)
+    piped = convnmt(*TRANSLATE, given=content)
     assert "msgstr \"I don''t know {0}.\"" in piped.stdout
     assert re.search(r"filled and marked for review: (5\. Left empty: 1|6\. Left empty: 0)", piped.stderr)
-    assert convnmt("translate", "--threads", 1, write(tmp_path / "x.gz", gzip.compress(content))).stdout == piped.stdout
+    assert convnmt(*TRANSLATE, write(tmp_path / "x.gz", gzip.compress(content))).stdout == piped.stdout
 
 
 def test_real_catalogues_pass_msgfmt_when_emptied_and_filled(shared_data, translated, tmp_path):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import sacrebleu
+from fixed_model import FRENCH
 from helpers import convnmt, lines_of, write
 from lxml import etree
 
@@ -16,7 +17,7 @@ TARGETS = ["The dog is eating a red apple.", "I don't want to go to school.", "I
 
 @pytest.fixture(scope="module")
 def french():
-    return Translator.load(threads=1)
+    return Translator.load(FRENCH, threads=1)
 
 
 @pytest.fixture
@@ -36,15 +37,19 @@ def test_alternatives_differ_and_begin_with_the_translation(french, beam):
 
 
 def test_an_alternatives_score_is_that_of_the_pair():
-    exact = Translator.load(exact=True)
+    exact = Translator.load(FRENCH, exact=True)
     best = exact.alternatives(SOURCES[0], 1)[0]
     assert exact.score(SOURCES[0], best.text).score == pytest.approx(best.score, abs=1e-4)
 
 
 def test_nbest_and_json(french, files):
-    rows = [line.split("\t") for line in convnmt("translate", files[0], "--nbest", 2).stdout.splitlines()]
+    rows = [
+        line.split("\t") for line in convnmt("translate", "--model", FRENCH, files[0], "--nbest", 2).stdout.splitlines()
+    ]
     assert [int(row[0]) for row in rows] == [1, 1, 2, 2, 3, 3, 4, 5]
-    records = list(map(json.loads, convnmt("translate", files[0], "--nbest", 2, "--json").stdout.splitlines()))
+    records = list(
+        map(json.loads, convnmt("translate", "--model", FRENCH, files[0], "--nbest", 2, "--json").stdout.splitlines())
+    )
     assert [record["translation"] for record in records] == french.translate(SOURCES)
     assert [each["text"] for record in records for each in record["alternatives"]] == [row[2] for row in rows]
 
@@ -52,7 +57,9 @@ def test_nbest_and_json(french, files):
 def test_wrong_pairs_score_lower_and_each_pair_gets_a_line(french, files):
     right = [each.score for each in french.score(SOURCES, TARGETS)]
     assert max(each.score for each in french.score(SOURCES[:3], TARGETS[2:])) < min(right[:3]) - 1
-    assert list(map(float, convnmt("score", *files).stdout.split())) == pytest.approx(right, abs=1e-4)
+    assert list(map(float, convnmt("score", "--model", FRENCH, *files).stdout.split())) == pytest.approx(
+        right, abs=1e-4
+    )
     assert french.score("le chien " * 200, "the dog " * 200).subwords > 400
     with pytest.raises(ConvnmtError, match="5 sources and 1 targets"):
         french.score(SOURCES, "one")
@@ -65,7 +72,7 @@ def test_alignments_follow_the_words(french, files, tmp_path):
     assert (3, 0) in french.align("Le livre de Xqzwy.", "Xqzwy wrote it.").links
     assert french.align(SOURCES[1]).target == french.translate(SOURCES[1]).split()
     assert len(french.align("le chien " * 200, "the dog " * 200).links) == 400
-    lines = convnmt("align", *files, "--plot", tmp_path / "map.svg").stdout.split("\n")
+    lines = convnmt("align", "--model", FRENCH, *files, "--plot", tmp_path / "map.svg").stdout.split("\n")
     assert lines == [*(each.pharaoh() for each in french.align(SOURCES, TARGETS)), ""]
     assert lines[3:5] == ["", "0-0"]
     assert {"pomme", "apple."} <= set(etree.parse(tmp_path / "map.svg").getroot().itertext())
