@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.files import read_json
 from convnmt_plugin.training.progress import read_notes
 from convnmt_plugin.training.run_folder import FILE_FLAGS, MODEL, RECORD, SCORES, default_settings, read_record
+
+NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
 class Figure(NamedTuple):
@@ -38,11 +41,15 @@ def compare_runs(folders: Sequence[Path]) -> list[Row]:
     """Give one row for each set of settings, in the order in which they first appear."""
     settings = {folder: _settings_of(folder) for folder in folders}
     names = dict.fromkeys(name for each in settings.values() for name in each)
-    differing = [name for name in names if len({each.get(name) for each in settings.values()}) > 1]
-    groups: dict[tuple[str, ...], list[Path]] = {}
+    differing = [name for name in names if len({_value(each.get(name)) for each in settings.values()}) > 1]
+    groups: dict[tuple[Any, ...], list[Path]] = {}
     for folder, each in settings.items():
-        groups.setdefault(tuple(each.get(name, "") for name in differing), []).append(folder)
-    return [Row(list(map(str, runs)), dict(zip(differing, key)), _figures(runs)) for key, runs in groups.items()]
+        groups.setdefault(tuple(_value(each.get(name)) for name in differing), []).append(folder)
+    rows = []
+    for runs in groups.values():
+        shown = {name: settings[runs[0]].get(name, "") for name in differing}
+        rows.append(Row(list(map(str, runs)), shown, _figures(runs)))
+    return rows
 
 
 def _settings_of(folder: Path) -> dict[str, str]:
@@ -52,7 +59,8 @@ def _settings_of(folder: Path) -> dict[str, str]:
         raise ConvnmtError(f"{folder} has no {RECORD}. Name the folders that `convnmt train --out` made.")
     stored = default_settings() | record["settings"]
     words = stored.pop("fairseq_flags")
-    settings = {f"--{name.replace('_', '-')}": _shown(name, value) for name, value in stored.items() if value}
+    given = {name: value for name, value in stored.items() if value not in (None, [], "")}
+    settings = {f"--{name.replace('_', '-')}": _shown(name, value) for name, value in given.items()}
     flag = ""
     for word in words:
         if word.startswith("--"):
@@ -67,7 +75,14 @@ def _settings_of(folder: Path) -> dict[str, str]:
 def _shown(name: str, value: Any) -> str:
     if name in FILE_FLAGS:
         return "content " + hashlib.sha256(json.dumps(value).encode()).hexdigest()[:6]
-    return "yes" if value is True else str(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)
+
+
+def _value(shown: str | None) -> float | str | None:
+    """Give what a setting means, so that 1e-2 and 0.01 count as the same."""
+    return float(shown) if shown and NUMBER.fullmatch(shown) else shown
 
 
 def _figures(runs: list[Path]) -> dict[str, Figure]:
@@ -79,18 +94,31 @@ def _figures(runs: list[Path]) -> dict[str, Figure]:
 
 
 def _measured(run: Path) -> dict[str, float]:
-    if not (run / MODEL).is_dir():
-        raise ConvnmtError(f"{run} is not finished. Its `convnmt train` command resumes it.")
-    if not (run / SCORES).exists():
+    """Gather a finished run's figures. One with an encoder of the user's own has scores, but no model folder."""
+    has_model = (run / MODEL).is_dir()
+    if has_model and not (run / SCORES).exists():
         raise ConvnmtError(f"{run} has no {SCORES}. Its `convnmt train` command writes that, without training again.")
-    try:
-        with safe_open(run / MODEL / WEIGHTS, "numpy") as weights:
-            names = [name for name in weights.keys() if not name.endswith(SCALE)]  # noqa: SIM118
-            measured: dict[str, float] = {"parameters": sum(math.prod(weights.get_slice(n).get_shape()) for n in names)}
-    except (SafetensorError, OSError) as error:
-        raise damaged(run / MODEL, error) from error
+    if not (run / SCORES).exists():
+        raise ConvnmtError(f"{run} is not finished. Its `convnmt train` command resumes it.")
+    scores = read_json(run / SCORES)
+    if not isinstance(scores, dict) or not all(isinstance(value, int | float) for value in scores.values()):
+        raise ConvnmtError(f"{run / SCORES} is damaged. Delete it, and repeat the run's `convnmt train` command.")
+    measured: dict[str, float] = {}
+    if has_model:
+        measured["parameters"] = _parameters(run / MODEL)
+    elif "parameters" in scores:
+        measured["parameters"] = scores["parameters"]
     notes = read_notes(run)
     speeds = [note["tokens_per_second"] for note in notes if "loss" in note]
     if speeds:
         measured |= {"updates": notes[-1]["updates"], "tokens a second": median(speeds)}
-    return measured | read_json(run / SCORES)
+    return measured | scores
+
+
+def _parameters(model: Path) -> int:
+    try:
+        with safe_open(model / WEIGHTS, "numpy") as weights:
+            names = [name for name in weights.keys() if not name.endswith(SCALE)]  # noqa: SIM118
+            return sum(math.prod(weights.get_slice(name).get_shape()) for name in names)
+    except (SafetensorError, OSError) as error:
+        raise damaged(model, error) from error

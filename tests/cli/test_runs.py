@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.system.files import read_json, write_json
+from convnmt_plugin.training.comparison import compare_runs
 
 
 @pytest.fixture
@@ -43,7 +44,27 @@ def test_names_stay_text_in_each_kind_of_table(runs, tmp_path):
     assert r"*d\_" in table("latex")
 
 
+def test_a_zero_is_a_setting_and_two_spellings_of_a_number_are_one(runs, tmp_path):
+    for name, merges, rate in zip(runs, [None, None, 0], ["0.01", "1e-2", ".010"]):
+        record = read_json(tmp_path / name / "run.json")
+        record["settings"]["merges"] = merges
+        record["settings"]["fairseq_flags"] += ["--lr", rate]
+        write_json(tmp_path / name / "run.json", record)
+    rows = compare_runs([tmp_path / name for name in runs])
+    assert [(len(row.runs), row.settings) for row in rows] == [(2, {"--merges": ""}), (1, {"--merges": "0"})]
+
+
+def test_each_score_is_a_column_and_a_run_needs_no_model_folder(runs, tmp_path):
+    shutil.rmtree(tmp_path / "b/model")
+    write_json(tmp_path / "b/scores.json", {"valid news.fr BLEU": 12.5, "parameters": 1234})
+    header, _, _, row = convnmt("runs", runs[2], "b", "--format", "markdown", cwd=tmp_path).stdout.splitlines()
+    cells = {name.strip(): cell.strip() for name, cell in zip(header.split("|"), row.split("|"))}
+    assert (cells["parameters"], cells["valid news.fr BLEU"], cells["test BLEU"]) == ("1,234", "12.50", "")
+
+
 def test_what_is_no_finished_run_is_named(runs, tmp_path):
+    (tmp_path / "a/scores.json").unlink()
+    assert "a has no scores.json" in convnmt("runs", *runs, cwd=tmp_path, fails=True).stderr
     shutil.rmtree(tmp_path / "a/model")
     assert "a is not finished" in convnmt("runs", *runs, cwd=tmp_path, fails=True).stderr
     assert "has no run.json" in convnmt("runs", "b/model", cwd=tmp_path, fails=True).stderr
