@@ -6,9 +6,13 @@ from functools import partial
 from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
+from convnmt_plugin.runtime.coverage import coverage_check
 from convnmt_plugin.runtime.results import Alternative, Result
 from convnmt_plugin.runtime.search import Hypothesis, Search
+from convnmt_plugin.runtime.source_language import LanguageCheck
 from convnmt_plugin.runtime.threads import stop_if_abandoned
+from convnmt_plugin.runtime.unknown_words import UnknownWords
+from convnmt_plugin.store.model_folder import SavedModel
 from convnmt_plugin.text.checks import Checker, Fault, Loss, Output
 from convnmt_plugin.text.codec import TextCodec
 from convnmt_plugin.text.glossary import Glossary
@@ -20,6 +24,8 @@ from convnmt_plugin.text.sentences import middle_pause
 CANDIDATES = 5  # outputs among which a sound one is sought
 SHORTEST_CLAUSE = 8  # characters
 QUOTED = 60  # characters of a sentence that a warning shows
+FOREIGN = "The source does not seem to be in the model's language"
+COPIED = ", which is copied untranslated."
 
 
 class Terminology(NamedTuple):
@@ -33,10 +39,19 @@ class BeamDecoder:
     """A beam decoder hands its search `share` sentences at a time."""
 
     def __init__(
-        self, preprocessor: Preprocessor, source: TextCodec, target: TextCodec, search: Search, share: int
+        self,
+        saved: SavedModel,
+        preprocessor: Preprocessor,
+        source: TextCodec,
+        target: TextCodec,
+        search: Search,
+        share: int,
     ) -> None:
         self._preprocessor = preprocessor
         self._checker = Checker(preprocessor)
+        self._language_check = LanguageCheck(saved, preprocessor.words)
+        self._coverage_check = coverage_check(saved.shortlist, source, target)
+        self._unknown_words = None if search.dictionary is None else UnknownWords(search.dictionary, source, target)
         self._postprocessor = Postprocessor(preprocessor.settings)
         self._source, self._target = source, target
         self._search, self._share = search, share
@@ -84,13 +99,19 @@ class BeamDecoder:
             stop_if_abandoned()
             found += self._search.translate(sources[start : start + self._share], beam)
         hypotheses = iter(found)
-        return [self._output(list(islice(hypotheses, len(own))), own) for own in chunks]
+        return [self._output(each, list(islice(hypotheses, len(own))), own) for each, own in zip(sentences, chunks)]
 
     def _checked(self, sentence: Sentence, output: Output, beam: int) -> Result:
         losses = self._checker.losses(sentence, output)
-        if losses:
-            return self._repaired(sentence, output, losses, beam)
-        return self._finished(sentence, output, [])
+        result = self._repaired(sentence, output, losses, beam) if losses else self._finished(sentence, output, [])
+        return self._as_foreign(sentence, result) if self._language_check.is_foreign(sentence) else result
+
+    def _as_foreign(self, sentence: Sentence, result: Result) -> Result:
+        """Warn of a sentence's language, in place of all that follows from it. That it was copied is still said."""
+        quoted = _quoted(self._postprocessor.copy(sentence))
+        foreign = f"{FOREIGN} ({self._source.settings.language}): {quoted}."
+        copies = [warning for warning in result.warnings if warning.endswith(COPIED)]
+        return Result(result.text, result.score, [foreign, *copies])
 
     def _repaired(self, sentence: Sentence, output: Output, losses: list[Loss], beam: int) -> Result:
         """Take a lesser output that lost nothing, or search again with the lost items forced, or split the source.
@@ -117,13 +138,19 @@ class BeamDecoder:
     def _finished(self, sentence: Sentence, output: Output, faults: list[Fault]) -> Result:
         if self._checker.is_copy(sentence, output.text):
             return self._copied(self._postprocessor.copy(sentence), Fault.EMPTY.value)
+        if Fault.SHORT not in faults and self._misses_a_part(output):
+            faults = [*faults, Fault.SHORT]
         warnings = [f"{fault.value} {_quoted(self._postprocessor.copy(sentence))}." for fault in faults]
         for word in self._checker.guesses(sentence, output.text):
             warnings.append(f"The model has never seen {_quoted(word)}, so its translation is a guess or is missing.")
         return Result(self._postprocessor.postprocess(sentence, output.text), output.score, warnings)
 
+    def _misses_a_part(self, output: Output) -> bool:
+        check = self._coverage_check
+        return check is not None and check.misses_a_part(output.source_subwords, output.subwords)
+
     def _copied(self, text: str, reason: str) -> Result:
-        return Result(text, self._blind_guess, [f"{reason} {_quoted(text)}, which is copied untranslated."])
+        return Result(text, self._blind_guess, [f"{reason} {_quoted(text)}{COPIED}"])
 
     def _choices(self, segment: Sentence | Copy, count: int, beam: int) -> list[tuple[str, float]]:
         """Give the result for a sentence, followed by lesser outputs that lost nothing."""
@@ -140,15 +167,21 @@ class BeamDecoder:
         stop_if_abandoned()
         chunks = self._chunks(sentence)
         choices = [[(each, each[1]) for each in search(source)] for source in chunks]
-        return (self._output(hypotheses, chunks) for hypotheses, _ in _combined(choices, count))
+        return (self._output(sentence, hypotheses, chunks) for hypotheses, _ in _combined(choices, count))
 
-    def _output(self, hypotheses: list[Hypothesis], chunks: list[list[int]]) -> Output:
-        ids, total, source_subwords = [], 0.0, 0
+    def _output(self, sentence: Sentence, hypotheses: list[Hypothesis], chunks: list[list[int]]) -> Output:
+        ids: list[int] = []
+        source_ids: list[int] = []
+        total = 0.0
         for (words, score), source in zip(hypotheses, chunks):
             ids += without_repetition(words, source)
             total += score
-            source_subwords += len(source) - 1
-        return Output(self._target.text(ids), total / max(1, len(chunks)), len(ids), source_subwords)
+            source_ids += source[:-1]
+        if self._unknown_words:
+            text = self._unknown_words.text(sentence.text, hypotheses, chunks)
+        else:
+            text = self._target.text(ids)
+        return Output(text, total / max(1, len(chunks)), ids, source_ids)
 
     def _chunks(self, sentence: Sentence) -> list[list[int]]:
         return list(self._source.chunks(sentence.text, self._search.longest))

@@ -35,7 +35,7 @@ class Translator:
         self.search, self.folder = search, folder
         self.languages = self.source.settings.language, self.target.settings.language
         preprocessor = Preprocessor(saved.text, saved.words, self.source)
-        self._beam_decoder = BeamDecoder(preprocessor, self.source, self.target, search, share)
+        self._beam_decoder = BeamDecoder(saved, preprocessor, self.source, self.target, search, share)
         self._forced_decoder = ForcedDecoder(preprocessor, self.source, self.target, search)
         self._threads = threads
         self._share = share

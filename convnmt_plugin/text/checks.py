@@ -13,8 +13,9 @@ from convnmt_plugin.text.postprocessing import is_empty
 from convnmt_plugin.text.preprocessing import Preprocessor, Sentence
 from convnmt_plugin.text.quotes import count_quotes, quote_spans
 
-SIGN = re.compile(r"[][(){}<>/\\$€£#@*+=~^§©®™]")
-MAY_HOLD_SIGN = re.compile(rf"""{SIGN.pattern}|["“”„«»‘]|'(?<!\w')""").search
+SIGNS = re.escape("[](){}<>/\\$€£#@*+=~^§©®™")
+SIGN = re.compile(f"[{SIGNS}]")
+MAY_HOLD_SIGN = re.compile(rf"""[{SIGNS}"“”„«»‘'](?<!\w')""").search
 EMPTY_MARKS = re.compile(f"[{MARK_PLACEHOLDERS}] ?[{MARK_PLACEHOLDERS}]")
 LABEL = re.compile(rf"{ITEM}(?: [\w']+){{1,3}}").fullmatch
 ONLY_SPEECH = re.compile(rf"[{DOUBLE_QUOTES}][^{DOUBLE_QUOTES}]*[{DOUBLE_QUOTES}][\s.!?]*").fullmatch
@@ -39,8 +40,8 @@ class Output(NamedTuple):
 
     text: str
     score: float
-    subwords: int
-    source_subwords: int
+    subwords: list[int]
+    source_subwords: list[int]  # Neither side has an end token.
 
 
 class Loss(NamedTuple):
@@ -78,7 +79,7 @@ class Checker:
                 losses.append(Loss(Fault.NEGATION))
             if sentence.placeholders and (spans := self._key_words.lost_measures(sentence.masked.text, output.text)):
                 losses.append(Loss(Fault.SIGN, tuple(spans)))
-        is_short = output.subwords + SLACK < SHORTEST_SHARE * output.source_subwords
+        is_short = len(output.subwords) + SLACK < SHORTEST_SHARE * len(output.source_subwords)
         loses_speaker = '"' in source and ONLY_SPEECH(output.text) and not ONLY_SPEECH(source)
         if is_short or loses_speaker:
             losses.append(Loss(Fault.SHORT))

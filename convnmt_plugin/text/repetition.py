@@ -1,5 +1,6 @@
 """A model that meets text unlike its data may repeat a phrase until it is stopped."""
 
+import operator
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -9,8 +10,9 @@ FEWEST_ROUNDS = 3
 
 def without_repetition(translation: list[int], source: list[int]) -> list[int]:
     """Cut back a phrase that stands three times in a row, to as often as any phrase does in the source."""
-    repeats_a_pair = len(set(pairwise(translation))) < len(translation) - 1
-    if not repeats_a_pair or not any(_runs(translation, FEWEST_ROUNDS)):
+    repeated_pairs = len(translation) - 1 - len(set(pairwise(translation)))
+    longest = (repeated_pairs + 1) // 2  # Three rounds of a phrase of n subwords repeat 2n - 1 pairs.
+    if not repeated_pairs or not any(_runs(translation, FEWEST_ROUNDS, min(longest, LONGEST_PHRASE))):
         return translation
     allowed = max((rounds for _, _, rounds in _runs(source, 2)), default=1)
     while loop := next(_runs(translation, max(FEWEST_ROUNDS, allowed + 1)), None):
@@ -19,10 +21,10 @@ def without_repetition(translation: list[int], source: list[int]) -> list[int]:
     return translation
 
 
-def _runs(ids: list[int], fewest: int) -> Iterator[tuple[int, int, int]]:
+def _runs(ids: list[int], fewest: int, longest: int = LONGEST_PHRASE) -> Iterator[tuple[int, int, int]]:
     """Find the start, the size and the rounds of each phrase that is repeated at once."""
-    for size in range(1, min(LONGEST_PHRASE, len(ids) // fewest) + 1):
-        same = bytes(map(int.__eq__, ids, ids[size:])) + b"\0"
+    for size in range(1, min(longest, len(ids) // fewest) + 1):
+        same = bytes(map(operator.eq, ids, ids[size:])) + b"\0"
         end = 0
         while (start := same.find(b"\1" * (size * (fewest - 1)), end)) >= 0:
             end = same.find(b"\0", start)

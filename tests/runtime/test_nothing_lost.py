@@ -1,14 +1,14 @@
-"""Whatever a source holds comes through the bundled model, or the result warns of it."""
+"""Whatever a source holds comes through a real model, or the result warns of it."""
 
 import random
 import re
 import unicodedata
 
 import pytest
+from fixed_model import FRENCH
 
 from convnmt_plugin import Translator
 from convnmt_plugin.runtime.decoding import BeamDecoder, Terminology
-from convnmt_plugin.store.bundled_models import find_model
 from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.system.lines import read_lines
 from convnmt_plugin.text import normalization
@@ -44,7 +44,7 @@ SENTENCES = {
 
 @pytest.fixture(scope="module")
 def french():
-    return Translator.load(threads=1)
+    return Translator.load(FRENCH, threads=1)
 
 
 @pytest.mark.parametrize(
@@ -125,6 +125,7 @@ class Stubborn:
     """This search gives one output for any source, and of the source keeps only the placeholders that it is told to."""
 
     longest = 128
+    dictionary = None
 
     def __init__(self, translator, output, copies):
         self._source, self._target, self._output, self._copies = translator.source, translator.target, output, copies
@@ -147,22 +148,22 @@ class Stubborn:
         ('"Viens" dit-il.', '"come here."', True, '"Come here."', "Some words"),
         ("Il ne dort pas.", "he sleeps.", True, "He sleeps.", "negation"),
         ("Le grand chien de mon frère dort dans le jardin.", "dog.", True, "Dog.", "Some words"),
-        ("Le grand chien de mon frère, dort dans le jardin.", "a dog.", True, "A dog, a dog.", ""),
+        ("Le grand chien de mon frère, dort dans le jardin.", "a dog.", True, "A dog, a dog.", "Some words"),
         ("Il zorglube.", "il zorglube.", True, "Il zorglube.", "copied untranslated"),
         ("Il dort.", ".", True, "Il dort.", "copied untranslated"),
     ],
 )
 def test_what_a_search_keeps_losing_is_forced_split_or_warned_of(french, source, output, copies, expected, warning):
-    saved = load_model(find_model("fr-en"))
+    saved = load_model(FRENCH)
     preprocessor = Preprocessor(saved.text, saved.words)
-    decoder = BeamDecoder(preprocessor, french.source, french.target, Stubborn(french, output, copies), 24)
+    decoder = BeamDecoder(saved, preprocessor, french.source, french.target, Stubborn(french, output, copies), 24)
     (result,) = decoder.best([source], 5, Terminology(None, {}))
     assert result.text == expected
     assert [warning in each for each in result.warnings] == [True] * bool(warning)
 
 
 def test_an_older_models_tokenizer_invents_no_spaces_around_items():
-    saved = load_model(find_model("fr-en"))
+    saved = load_model(FRENCH)
     (sentence,) = Preprocessor(saved.text, saved.words).preprocess('Voir "%s" et HSTS ici.', None, {})
     finished = Postprocessor(saved.text).postprocess(sentence, "siehe » Ⓐ « und Ⓑ -Optionen.")
     assert finished == "Siehe »%s« und HSTS-Optionen."
