@@ -1,11 +1,12 @@
 """This module scores raw translations against raw references by BLEU and chrF. It runs no model."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
-from sacrebleu.significance import PairedTest
 
 from convnmt_plugin.text.normalization import base_language
 
@@ -14,6 +15,27 @@ TOKENIZERS = {"zh": "zh", "yue": "zh", **dict.fromkeys(["ja", "th", "lo", "km", 
 HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff]")
 OTHER_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3041-\u30fa]")  # Thai to Burmese, Khmer, and kana
 RESAMPLES = 1000
+SEED = 12345  # sacreBLEU's own, so that both draw the same samples
+SENTENCES_AT_ONCE = 500  # sacreBLEU holds the n-grams of all the references that it is given.
+
+
+class Statistics(NamedTuple):
+    """The statistics of a metric are its counts for each sentence, whose sum gives the score of any set of them."""
+
+    metric: Any
+    counts: np.ndarray  # [sentences, the metric's counts]
+
+    def score(self, rows: Any = slice(None)) -> float:
+        """Score the sentences that `rows` picks as one corpus."""
+        return self.score_of(self.counts[rows].sum(axis=0))
+
+    def score_of(self, counts: np.ndarray) -> float:
+        """Score one row of counts, or a sum of rows."""
+        return self.metric._compute_score_from_stats(counts.tolist()).score
+
+    def sentence_scores(self) -> list[float]:
+        """Score each sentence by itself."""
+        return [self.score_of(row) for row in self.counts]
 
 
 @dataclass(frozen=True)
@@ -27,12 +49,24 @@ class Evaluation:
     sources: list[str]
     translations: list[str]
     references: list[str]
-    language: str
+    more_references: Sequence[list[str]]
+    """Each further set of references has a text for each sentence, which is empty where it has none."""
+    bleu_statistics: Statistics = field(repr=False, compare=False)
+    chrf_statistics: Statistics = field(repr=False, compare=False)
 
     def summary(self) -> dict[str, Any]:
         """Return the rounded scores and their signatures, without the texts."""
         scores = {"bleu": round(self.bleu, 2), "chrf": round(self.chrf, 2), "sentences": len(self.sources)}
         return {**scores, "signature": self.signature, "chrf_signature": self.chrf_signature}
+
+    def all_references(self) -> list[list[str]]:
+        """List the references of each sentence."""
+        sentences = zip(self.references, *self.more_references)
+        return [[first, *filter(None, others)] for first, *others in sentences]
+
+    def words(self, text: str) -> list[str]:
+        """Split a text into the words that BLEU counts."""
+        return self.bleu_statistics.metric.tokenizer(text).split()
 
 
 @dataclass(frozen=True)
@@ -46,48 +80,78 @@ class Comparison:
     signature: str
 
 
-def score_translations(sources: list[str], translations: list[str], references: list[str], language: str) -> Evaluation:
+def score_translations(
+    sources: list[str],
+    translations: list[str],
+    references: list[str],
+    language: str,
+    more_references: Sequence[list[str]] = (),
+) -> Evaluation:
     """Score translations into `language`. If it is not a known one, the references' script picks BLEU's tokeniser."""
-    metrics = _metrics(language, references)
+    tokenizer = TOKENIZERS.get(base_language(language)) or _tokenizer_by_script("".join(references))
+    sets = [references, *([text or None for text in more] for more in more_references)]
+    bleu = _statistics(BLEU(tokenize=tokenizer, force=True), translations, sets)
+    chrf = _statistics(CHRF(), translations, sets)
     return Evaluation(
-        bleu=metrics["BLEU"].corpus_score(translations, [references]).score,
-        chrf=metrics["chrF"].corpus_score(translations, [references]).score,
-        signature=str(metrics["BLEU"].get_signature()),
-        chrf_signature=str(metrics["chrF"].get_signature()),
+        bleu=bleu.score(),
+        chrf=chrf.score(),
+        signature=str(bleu.metric.get_signature()),
+        chrf_signature=str(chrf.metric.get_signature()),
         sources=sources,
         translations=translations,
         references=references,
-        language=language,
+        more_references=more_references,
+        bleu_statistics=bleu,
+        chrf_statistics=chrf,
     )
 
 
 def compare(ours: Evaluation, other: Evaluation) -> Comparison:
-    """Test the difference between two systems by sacreBLEU's paired bootstrap."""
-    systems: Any = [("ours", ours.translations), ("other", other.translations)]
-    metrics = _metrics(ours.language, ours.references)
-    test: Any = PairedTest(systems, metrics, [ours.references], test_type="bs", n_samples=RESAMPLES)
-    signatures, results = test()
-    bleu_p, chrf_p = (_p_value(results[name]) for name in signatures)
-    return Comparison(round(other.bleu, 2), bleu_p, round(other.chrf, 2), chrf_p, str(signatures["BLEU"]))
+    """Test the difference between two systems by the paired bootstrap, with the samples that sacreBLEU draws."""
+    signature = ours.bleu_statistics.metric.get_signature()
+    signature.update("seed", str(SEED))
+    signature.update("bs", RESAMPLES)
+    return Comparison(
+        bleu=round(other.bleu, 2),
+        bleu_p=_p_value(ours.bleu_statistics, other.bleu_statistics),
+        chrf=round(other.chrf, 2),
+        chrf_p=_p_value(ours.chrf_statistics, other.chrf_statistics),
+        signature=str(signature),
+    )
 
 
 def worst_to_best(evaluation: Evaluation) -> list[int]:
     """Order the sentences by their own chrF. Of equals, the longer one comes later, since it says more."""
-    chrf = CHRF()
-    pairs = zip(evaluation.translations, evaluation.references)
-    scores = [(chrf.sentence_score(mine, [theirs]).score, len(theirs)) for mine, theirs in pairs]
+    scores = list(zip(evaluation.chrf_statistics.sentence_scores(), map(len, evaluation.references)))
     return sorted(range(len(scores)), key=scores.__getitem__)
 
 
-def _p_value(results: list[Any]) -> float:
-    """sacreBLEU calls no difference at all significant, so that case is answered here."""
-    ours, other = results
-    return 1.0 if ours.score == other.score else round(float(other.p_value), 4)
+def _statistics(metric: Any, translations: list[str], reference_sets: list[Any]) -> Statistics:
+    """Count once what every later score needs. sacreBLEU's public methods would count anew for each."""
+    counts = []
+    for start in range(0, len(translations), SENTENCES_AT_ONCE):
+        part = slice(start, start + SENTENCES_AT_ONCE)
+        counts += metric._extract_corpus_statistics(translations[part], [each[part] for each in reference_sets])
+    numbers = {len(texts) - texts.count(None) for texts in zip(*reference_sets)}
+    metric.num_refs = numbers.pop() if len(numbers) == 1 else -1  # The signature shows -1 as "var".
+    return Statistics(metric, np.array(counts, np.int64))
 
 
-def _metrics(language: str, references: list[str]) -> dict[str, Any]:
-    tokenizer = TOKENIZERS.get(base_language(language)) or _tokenizer_by_script("".join(references))
-    return {"BLEU": BLEU(tokenize=tokenizer, force=True), "chrF": CHRF()}
+def _p_value(ours: Statistics, other: Statistics) -> float:
+    """Resample one set at a time. sacreBLEU's test holds them all, in gigabytes, and calls a tie significant."""
+    difference = abs(ours.score() - other.score())
+    if not difference:
+        return 1.0
+    chance = np.random.default_rng(SEED)
+    size = len(ours.counts)
+    both = np.hstack([ours.counts, other.counts]).astype(np.float64)
+    differences = np.empty(RESAMPLES)
+    for sample in range(RESAMPLES):
+        times_drawn = np.bincount(chance.choice(size, size), minlength=size)
+        our_counts, other_counts = np.split(times_drawn @ both, 2)
+        differences[sample] = abs(ours.score_of(our_counts) - other.score_of(other_counts))
+    as_large = np.count_nonzero(differences - differences.mean() > difference)
+    return round((int(as_large) + 1) / (RESAMPLES + 1), 4)
 
 
 def _tokenizer_by_script(text: str) -> str | None:

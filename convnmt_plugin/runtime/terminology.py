@@ -15,8 +15,13 @@ log = logging.getLogger(__name__)
 
 def glossary_of(terms: Lookup, languages: tuple[str, str]) -> Glossary | None:
     """Read a glossary. Give None if it has no terms."""
-    entries = dict(_entries(terms, languages, in_order=True))
+    entries = terms_of(terms, languages)
     return Glossary(entries) if entries else None
+
+
+def terms_of(terms: Lookup, languages: tuple[str, str]) -> dict[str, str]:
+    """Read the terms of a glossary, each with its translation."""
+    return dict(_entries(terms, languages, in_order=True))
 
 
 def memory_of(pairs: Lookup, languages: tuple[str, str]) -> dict[str, str]:

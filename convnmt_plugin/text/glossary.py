@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from convnmt_plugin.text.normalization import UNSPACED, plain
+from convnmt_plugin.text.normalization import UNSPACED, composed, plain
 from convnmt_plugin.text.placeholders.masked import ITEM, MARK, Masked, Span
+from convnmt_plugin.text.placeholders.patterns import code_spans
 
 UNIT = re.compile(rf"[^\W{UNSPACED}]+|\S")  # a word, a sign, or a character of a script without spaces
 
@@ -35,6 +36,11 @@ class Glossary:
                 yield Span(start, end, ITEM, next(exact, next(iter(cases.values()))))
             first += size or 1
 
+    def translations_in(self, line: str) -> list[str]:
+        """List the translation of each term in a raw line."""
+        masked = Masked(line, []).without(code_spans(line))
+        return [str(span.target) for span in self.spans(Masked(composed(masked.text), masked.items))]
+
     def _longest_term(self, keys: list[tuple[str, ...]], first: int) -> tuple[int, dict[str, str]]:
         """Give the number of units in the longest term that starts at `first`, and its translations by spelling."""
         longest = self._longest.get(keys[first][0], 0) if keys[first] else 0
@@ -42,6 +48,13 @@ class Glossary:
             if cases := self._terms.get(sum(keys[first : first + size], ())):
                 return size, cases
         return 0, {}
+
+
+def occurrences(term: str, text: str) -> int:
+    """Count how often a term stands in a text, as whole words in any case."""
+    wanted = _key(plain(term))
+    units = _key(plain(text))
+    return sum(units[start : start + len(wanted)] == wanted for start in range(len(units)))
 
 
 def _key(text: str) -> tuple[str, ...]:

@@ -27,7 +27,7 @@ def commands_of(page):
 def folder(corpus, tmp_path):
     """With each file that a page names. German stands in for French."""
     english, german = (lines_of(corpus / f"test.{code}") for code in ("en", "de"))
-    for name in "input.txt lines.txt sentences.txt corpus.en test.en mine.en theirs.en".split():
+    for name in "input.txt lines.txt sentences.txt corpus.en test.en mine.en theirs.en second.en".split():
         shutil.copy(corpus / "test.en", tmp_path / name)
     for name in ("corpus.fr", "corpus.de", "test.fr"):
         shutil.copy(corpus / "test.de", tmp_path / name)
@@ -38,6 +38,7 @@ def folder(corpus, tmp_path):
     unit = '<tu><tuv xml:lang="fr"><seg>{}</seg></tuv><tuv xml:lang="en"><seg>{}</seg></tuv></tu>'
     write(tmp_path / "memory.tmx", f"<tmx><body>{''.join(unit.format(*pair) for pair in pairs)}</body></tmx>")
     write(tmp_path / "pairs.tsv", "fr\ten\n" + "".join(f"{a}\t{b}\n" for a, b in pairs))
+    write(tmp_path / "terms.tsv", "fr\ten\nchat\tcat\n")
     write(tmp_path / "sts-test.csv", "".join(f'"{a}","{b}",{i % 5}\n' for i, (a, b) in enumerate(pairs)))
     write(tmp_path / "locale/fr.po", 'msgid ""\nmsgstr "Language: fr\\n"\n\nmsgid "Yes"\nmsgstr "Oui"\n')
     write(tmp_path / "app.po", 'msgid "Oui"\nmsgstr ""\n')
@@ -61,9 +62,9 @@ def run_all(lines, folder):
         command("bash", "-o", "pipefail", "-c", line.replace("29500", str(free_port())), cwd=folder, PATH=path)
 
 
-@pytest.mark.parametrize("page", ["translating.md", "documents.md", "deploying.md"])
+@pytest.mark.parametrize("page", ["translating.md", "comparing.md", "documents.md", "deploying.md"])
 def test_commands_that_use_a_model(page, folder):
-    shutil.copytree(ROOT / "tests/samples/1/run/model", folder / "run/model")
+    shutil.copytree(ROOT / f"tests/samples/{2 if page == 'comparing.md' else 1}/run", folder / "run")
     lines = [line for line in commands_of(page) if not TRAINS(line)]
     assert lines
     run_all(lines, folder)

@@ -1,0 +1,64 @@
+"""`convnmt evaluate` takes several references, several systems of any kind, and a glossary."""
+
+import json
+
+import pytest
+import sacrebleu
+from fixed_model import FRENCH
+from helpers import convnmt, lines_of, write
+
+SOURCES = ["Il pleut depuis ce matin.", "Le chat dort dans la maison.", "Ma sœur a acheté une voiture rouge."]
+FIRST = ["It has been raining since this morning.", "The moggy sleeps in the house.", "My sister got a red van."]
+SECOND = ["It's been raining since this morning.", "", "My sister bought a red car."]
+THEIRS = ["It's been raining.", "The moggy sleeps at home.", "My sister bought a car."]
+
+
+@pytest.fixture
+def evaluate(tmp_path):
+    for name, lines in {"fr": SOURCES, "en": FIRST, "second": SECOND, "theirs": THEIRS}.items():
+        write(tmp_path / name, "".join(f"{line}\n" for line in lines))
+    write(tmp_path / "terms.tsv", "fr\ten\nchat\tmoggy\nvoiture\tvan\n")
+    return lambda *words, **options: convnmt("evaluate", *words, "--threads", 1, cwd=tmp_path, **options)
+
+
+def test_every_reference_counts_for_every_system(evaluate):
+    systems = "--translations theirs --against second --against en".split()
+    scores = json.loads(evaluate("en", "--reference", "second", *systems, "--json").stdout)
+    references = [FIRST, [text or None for text in SECOND]]
+    expected = [round(sacrebleu.corpus_bleu(lines, references).score, 2) for lines in (THEIRS, SECOND, FIRST)]
+    assert [each["bleu"] for each in (scores, *scores["against"])] == expected
+    assert [each["system"] for each in scores["against"]] == ["second", "en"]
+    assert scores["bleu"] > sacrebleu.corpus_bleu(THEIRS, [FIRST]).score
+
+
+def test_each_model_gets_the_glossary_and_its_terms_are_counted_in_each_system(evaluate):
+    systems = ["--model", FRENCH, "--against", "theirs", "--against", FRENCH]
+    lines = evaluate("fr", "en", *systems, "--glossary", "terms.tsv").stdout.splitlines()
+    assert lines[2] == "Glossary terms: 2 of 2"
+    assert [line.rpartition(", ")[2] for line in lines[3:5]] == ["glossary terms 1", "glossary terms 2"]
+
+
+def test_a_checkpoint_is_scored_as_its_export_is(run, corpus):
+    checkpoint = run / "checkpoints/checkpoint_best.pt"
+    systems = ["--model", checkpoint, "--against", run / "model", "--against", checkpoint, "--data", run / "data"]
+    scores = json.loads(convnmt("evaluate", corpus / "test.en", corpus / "test.de", *systems, "--json").stdout)
+    assert scores["sentences"] == len(lines_of(corpus / "test.de"))
+    assert [each["bleu"] for each in scores["against"]] == [pytest.approx(scores["bleu"], abs=2), scores["bleu"]]
+    assert scores["bleu"] > 80
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--reference terms.tsv --reference short --report old", "short has 1 lines, and there are 3"),
+        ("--glossary terms.tsv", "sought in the sources"),
+        ("--frequencies en", "for the page of --report"),
+        ("--report absent/page.html", "no folder absent"),
+        ("--reference old --report old", "would replace what is read"),
+    ],
+)
+def test_a_mistake_is_named_and_replaces_no_file(words, cause, evaluate, tmp_path):
+    write(tmp_path / "short", "one line\n")
+    old = write(tmp_path / "old", "a\nb\nc\n")
+    assert cause in evaluate("en", "--translations", "theirs", *words.split(), fails=True).stderr
+    assert old.read_text() == "a\nb\nc\n"
