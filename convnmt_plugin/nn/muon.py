@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
-from convnmt_plugin.nn.fused.linear import product
+from convnmt_plugin.nn.fused.library import kernels
+from convnmt_plugin.nn.fused.muon import orthogonalize_all
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 NEWTON_SCHULZ_STEPS = 4
@@ -34,20 +35,6 @@ def orthogonalize(matrix: Tensor) -> Tensor:
     return total @ x
 
 
-def orthogonalize_in_bf16(matrix: Tensor, library: Any) -> Tensor:
-    """Compute the same on AMX. Each step starts from x anew, since the shorter way would magnify rounding errors."""
-    if matrix.size(0) > matrix.size(1):
-        return orthogonalize_in_bf16(matrix.T, library).T
-    a, b, c = NEWTON_SCHULZ
-    x = matrix / (matrix.norm() + 1e-7)
-    for _ in range(NEWTON_SCHULZ_STEPS):
-        gram = product(library, x, x.T)
-        factor = product(library, c * gram, gram, b * gram)
-        factor.diagonal().add_(a)
-        x = product(library, factor, x)
-    return x
-
-
 class Muon(torch.optim.Optimizer):
     """torch's own Muon always computes in bfloat16, which is many times slower than float32 on most CPUs."""
 
@@ -62,27 +49,38 @@ class Muon(torch.optim.Optimizer):
         table_decay: float = 0.0,
     ) -> None:
         self.matrix_factor, self.table_decay = matrix_factor, table_decay
-        self.bf16_kernels: Any = None  # Whoever trains on AMX may set this library.
+        self.allows_bf16 = False  # If this is set, a CPU with AMX orthogonalises in bfloat16.
         groups = [{"params": matrices, "muon": True}, {"params": others, "muon": False}]
         super().__init__(groups, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for parameter in group["params"]:
-                if parameter.grad is not None:
-                    (self._muon if group["muon"] else self._adam)(parameter, parameter.grad, group)
+            parameters = [parameter for parameter in group["params"] if parameter.grad is not None]
+            if group["muon"]:
+                self._muon(parameters, group)
+            else:
+                for parameter in parameters:
+                    self._adam(parameter, parameter.grad, group)
 
-    def _muon(self, parameter: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
-        state = self.state[parameter]
-        if not state:
-            state["mean"] = torch.zeros_like(parameter)
-        mean = state["mean"].lerp_(gradient, 1 - group["momentum"])
-        ahead = gradient.lerp(mean, group["momentum"]).flatten(0, -2)
-        update = orthogonalize_in_bf16(ahead, self.bf16_kernels) if self.bf16_kernels else orthogonalize(ahead)
+    def _muon(self, parameters: list[Any], group: dict[str, Any]) -> None:
+        directions = []
+        for parameter in parameters:
+            state = self.state[parameter]
+            if not state:
+                state["mean"] = torch.zeros_like(parameter)
+            mean = state["mean"].lerp_(parameter.grad, 1 - group["momentum"])
+            directions.append(parameter.grad.lerp(mean, group["momentum"]).flatten(0, -2))
         rate = group["lr"] * self.matrix_factor
-        parameter.mul_(1 - rate * group["weight_decay"])
-        parameter.add_(update.reshape(parameter.shape), alpha=-rate * ADAM_UPDATE_RMS * max(update.shape) ** 0.5)
+        for parameter, update in zip(parameters, self._orthogonalize(directions)):
+            parameter.mul_(1 - rate * group["weight_decay"])
+            parameter.add_(update.reshape(parameter.shape), alpha=-rate * ADAM_UPDATE_RMS * max(update.shape) ** 0.5)
+
+    def _orthogonalize(self, matrices: list[Tensor]) -> list[Tensor]:
+        library = (self.allows_bf16 and kernels(bf16=True)) or kernels(bf16=False)
+        if library and all(each.device.type == "cpu" and each.dtype == torch.float32 for each in matrices):
+            return orthogonalize_all(library, matrices, NEWTON_SCHULZ_STEPS, NEWTON_SCHULZ)
+        return [orthogonalize(each) for each in matrices]
 
     def _adam(self, parameter: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
         state = self.state[parameter]

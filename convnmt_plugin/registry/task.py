@@ -15,7 +15,6 @@ from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor
 
-from convnmt_plugin.nn.fused.library import kernels
 from convnmt_plugin.nn.losses import sample_words
 from convnmt_plugin.nn.precision import bf16_is_faster
 from convnmt_plugin.registry.adapters import DecoderAdapter
@@ -139,7 +138,7 @@ class ConvnmtTask(TranslationTask):
         if not sample["target"].is_cuda and self.trains_in_bf16:
             criterion = torch.autocast("cpu", torch.bfloat16)(criterion)
             if isinstance(optimizer, FairseqMuon):
-                optimizer.optimizer.bf16_kernels = kernels(bf16=True)
+                optimizer.optimizer.allows_bf16 = True
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def build_generator(self, models: List[Any], args: Any, *arguments: Any, **options: Any) -> Any:

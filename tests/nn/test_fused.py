@@ -13,8 +13,9 @@ from convnmt_plugin.nn.contract import OutputLayer
 from convnmt_plugin.nn.fast import FeedForward
 from convnmt_plugin.nn.fused import library
 from convnmt_plugin.nn.fused.linear import linear_gradients, product
+from convnmt_plugin.nn.fused.muon import orthogonalize_all
 from convnmt_plugin.nn.losses import sample_words, smoothed_cross_entropy
-from convnmt_plugin.nn.muon import orthogonalize, orthogonalize_in_bf16
+from convnmt_plugin.nn.muon import NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS, orthogonalize
 from convnmt_plugin.nn.towers import PreNormLayer
 
 if (sys.platform, platform.machine()) != ("linux", "x86_64"):
@@ -132,12 +133,14 @@ def test_a_nan_reaches_the_loss_and_a_wrong_target_is_refused(name):
     assert smoothed_cross_entropy(features, output, torch.tensor([0, 8, 1]), 0.1)[0].isnan()
 
 
-@pytest.mark.parametrize("shape", [(40, 130), (130, 40), (64, 64), (1, 9)])
-def test_muons_update_through_the_kernels_is_that_of_pytorch(name, shape):
+def test_muons_updates_through_the_kernels_are_those_of_pytorch(name):
     torch.manual_seed(0)
-    gradient = torch.randn(shape) * torch.logspace(0, -2, shape[1])
-    found = orthogonalize_in_bf16(gradient, library.load(name))
-    assert error(found, orthogonalize(gradient)) < (0.08 if name == "amx" else 1e-3)
+    torch.set_num_threads(2)
+    shapes = [(40, 130), (130, 40), (64, 64), (1, 9), (9, 1), (20, 600)]
+    gradients = [torch.randn(shape) * torch.logspace(0, -2, shape[1]) for shape in shapes]
+    found = orthogonalize_all(library.load(name), gradients, NEWTON_SCHULZ_STEPS, NEWTON_SCHULZ)
+    for update, gradient in zip(found, gradients):
+        assert error(update, orthogonalize(gradient)) < (0.08 if name == "amx" else 1e-3)
 
 
 def test_bfloat16_is_chosen_by_the_cpu_and_not_by_a_clock():

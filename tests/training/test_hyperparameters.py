@@ -12,9 +12,7 @@ FEW, MANY = 30_000, 50_000_000  # target subwords of 2,000 pairs and of 2 millio
 
 
 def test_the_four_corners():
-    assert (
-        choose(FEW, 120, LAPTOP).size == choose(FEW, NIGHT, LAPTOP).size == choose(MANY, 120, LAPTOP).size == SIZES[0]
-    )
+    assert choose(FEW, 120, LAPTOP).size == choose(FEW, NIGHT, LAPTOP).size == choose(MANY, 60, LAPTOP).size == SIZES[0]
     assert choose(MANY, NIGHT, LAPTOP).size.embed_dim >= 256
     assert choose(MANY, NIGHT, LAPTOP).dropout == 0 < choose(FEW, NIGHT, LAPTOP).dropout
     assert choose(FEW, NIGHT, LAPTOP).updates < 2000

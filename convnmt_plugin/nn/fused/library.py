@@ -60,7 +60,7 @@ def address(x: Tensor | None) -> ctypes.c_void_p:
 def struct(**fields: Any) -> Any:
     """Lay out whole numbers, floats and tensors as the C++ struct whose members have these names, in this order."""
     layout = tuple((name, C_TYPES.get(type(value), ctypes.c_void_p)) for name, value in fields.items())
-    values = [value if type(value) in (*C_TYPES, ctypes.c_void_p) else address(value) for value in fields.values()]
+    values = [value if type(value) in C_TYPES else address(value) for value in fields.values()]
     made = _struct_type(layout)(*values)
     made.tensors = fields  # They live as long as the struct does.
     return ctypes.byref(made)
@@ -71,11 +71,17 @@ def _struct_type(layout: tuple[tuple[str, Any], ...]) -> Any:
     return type("Struct", (ctypes.Structure,), {"_fields_": list(layout)})
 
 
+class _Matrix(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        *((name, ctypes.c_int64) for name in ("rows", "columns", "row_stride", "column_stride")),
+    )
+
+
 def matrix(x: Tensor | None) -> Any:
-    """Describe a float32 matrix as matrix.h does. None stands for zeros."""
+    """Describe a float32 matrix as matrix.h does, while the caller keeps it alive. None stands for zeros."""
     if x is None:
-        return struct(data=None, rows=0, columns=0, row_stride=0, column_stride=1)
+        return ctypes.byref(_Matrix(column_stride=1))
     if x.dtype != torch.float32 or 1 not in x.stride():
         raise TypeError(f"A kernel cannot take a {x.dtype} matrix with the strides {x.stride()}.")
-    data = ctypes.c_void_p(x.data_ptr())
-    return struct(data=data, rows=x.size(0), columns=x.size(1), row_stride=x.stride(0), column_stride=x.stride(1))
+    return ctypes.byref(_Matrix(x.data_ptr(), *x.shape, *x.stride()))

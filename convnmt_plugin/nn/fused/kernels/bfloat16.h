@@ -9,6 +9,7 @@
 constexpr Index kTileRows = 32, kTileColumns = 32;  // Four of AMX's registers hold these sums.
 constexpr Index kDepth = 512;
 constexpr Index kBlockRows = 128;
+constexpr Index kStepsOnGram = 1;
 
 // A register holds 16 by 16 pairs of numbers, and a pair's two are neighbours along the axis that is summed over.
 struct Tile {

@@ -11,6 +11,7 @@ constexpr Index kLanes = 8, kTileRows = 6;
 constexpr Index kTileColumns = 2 * kLanes;  // A tile's sums stay in registers.
 constexpr Index kDepth = 256;               // So many rows of a panel stay in the first cache.
 constexpr Index kBlockRows = 96;            // So many rows of the left factor stay in the second.
+constexpr Index kStepsOnGram = 4;  // Muon takes so many steps on x · xᵀ alone, which magnifies rounding errors.
 
 using Vector = float __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
 

@@ -6,6 +6,7 @@
 #endif
 
 #include "loss.h"
+#include "muon.h"
 #include "product.h"
 #include "recurrence.h"
 #include "residual.h"

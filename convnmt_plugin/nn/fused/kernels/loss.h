@@ -18,9 +18,9 @@ struct Loss {
 inline void score_token(const Loss& loss, Index token, float all_counts, float* logits) {
   const float right = logits[loss.targets[token]], every = dot(logits, loss.counts, loss.words);
   float largest;
-  const float total = exponentiate(logits, loss.words, largest), normaliser = largest + std::log(total);
-  loss.nll[token] = normaliser - right;
-  loss.spread[token] = normaliser * all_counts - every;
+  const float total = exponentiate(logits, loss.words, largest), normalizer = largest + std::log(total);
+  loss.nll[token] = normalizer - right;
+  loss.spread[token] = normalizer * all_counts - every;
   const float scale = 1 / total, each_word = loss.each_word, *counts = loss.counts;
   const Index words = loss.words;
 #pragma omp simd

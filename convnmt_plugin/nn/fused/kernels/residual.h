@@ -61,7 +61,7 @@ struct Moments {
   }
 };
 
-inline void normalise(const Residual& r, Index token, float* x) {
+inline void normalize(const Residual& r, Index token, float* x) {
   const Index d = r.d;
   if (r.padding[token]) return void(std::fill_n(x, d, 0.0f));
   const float *u = r.u + token * d, *gain = r.gain, *shift = r.shift;
@@ -71,7 +71,7 @@ inline void normalise(const Residual& r, Index token, float* x) {
 }
 
 // Sets the token's d_u, which the skip and Norm share.
-inline void normalise_backward(const Residual& r, const ResidualGradients& g, Index token, const float* d_x,
+inline void normalize_backward(const Residual& r, const ResidualGradients& g, Index token, const float* d_x,
                                float* d_gain, float* d_shift) {
   const Index d = r.d;
   const float *u = r.u + token * d, *gain = r.gain, *d_out = g.d_out + token * d;
@@ -123,7 +123,7 @@ EXPORTED void residual_forward(const Residual& r, float* out) {
     const Zeros x(r.block_rows(), d), hidden(r.block_rows(), width), lowered(r.block_rows(), down_rows);
     in_blocks(start, share, r.sentences_at_once(), [&](Index first, Index count) {
       const Matrix y = r.outputs(first, count);
-      r.for_tokens(first, count, [&](Index token, Index row) { normalise(r, token, r.inner(x, count)[row]); });
+      r.for_tokens(first, count, [&](Index token, Index row) { normalize(r, token, r.inner(x, count)[row]); });
       conv.multiply(r.windows(x, count), in_every_row(r.bias, width), y);
       activate(y.data, hidden.data, y.rows * width);
       if (r.down_weight)
@@ -147,7 +147,7 @@ EXPORTED void residual_backward(const Residual& r, const ResidualGradients& g) {
       const Matrix y = r.outputs(first, count), d_y = r.inner(d_y_block, count);
       const Matrix d_lowered = d_branch.some_rows(0, y.rows);  // The rows between sentences stay zeros.
       r.for_tokens(first, count, [&](Index token, Index row) {
-        normalise(r, token, r.inner(x, count)[row]);
+        normalize(r, token, r.inner(x, count)[row]);
         drop(r, token, g.d_out + token * d, d_lowered[row]);
       });
       if (r.down_weight) up.multiply(d_lowered, {}, d_y);
@@ -160,7 +160,7 @@ EXPORTED void residual_backward(const Residual& r, const ResidualGradients& g) {
       add_rows(d_y, d_bias.data);
       back.multiply(r.windows(d_y_block, count), {}, d_x.some_rows(0, y.rows));
       r.for_tokens(first, count, [&](Index token, Index row) {
-        normalise_backward(r, g, token, d_x[row], d_gain.data, d_shift.data);
+        normalize_backward(r, g, token, d_x[row], d_gain.data, d_shift.data);
       });
     });
     add_parts(d_gain, g.d_gain);
