@@ -3,18 +3,27 @@
 import importlib
 import logging
 import math
+import os
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from convnmt_plugin import __version__
-from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, LONGEST_SOURCE, Forced, Hypothesis, Sentences, behind
-from convnmt_plugin.store.model_folder import FAST, SavedModel, Shortlist
-from convnmt_plugin.store.weights import Arrays, restored
+from convnmt_plugin.runtime.engine_parts import ENCODER_TYPES, Parts
+from convnmt_plugin.runtime.search import LENGTH_A, LENGTH_B, Forced, Hypothesis, Sentences, behind, selection_of
+from convnmt_plugin.store.model_folder import FAST, SavedModel
+from convnmt_plugin.store.weights import Arrays
+from convnmt_plugin.system.errors import ConvnmtError
 
 PRUNE = 1.5
 """A prefix whose log-probability is so far behind the best one's is dropped."""
+
+CAUTIOUS_PRUNE = 4.0
+"""This takes its place for the paper's architectures, whose scores are compared with fairseq's."""
+
+KEPT_KILOBYTES = 32 * 1024
+"""The products with target words' embeddings are kept until they take so much memory."""
 
 LOOSER = 3
 """A search for several candidates prunes so many times later."""
@@ -54,86 +63,86 @@ def check_towers(tensors: Arrays, settings: dict[str, Any]) -> None:
             raise ValueError(f"the weights do not hold the {len(layers)} layers of {tower}")
 
 
+def chosen_kernels() -> str:
+    """Name the kernels that run: those of the variable CONVNMT_KERNELS, or else the fastest that this CPU has."""
+    available = engine().kernels()
+    name = os.environ.get("CONVNMT_KERNELS") or available[0]
+    if name not in available:
+        raise ConvnmtError(f"CONVNMT_KERNELS is {name!r}, and this CPU can run only {', '.join(available)}.")
+    return name
+
+
 def embedder(weights: Arrays, settings: dict[str, Any], int8: bool = True, kernels: str = "") -> Any:
-    """Build the engine's sentence encoder."""
+    """Build the engine's sentence encoder. It goes on reading the table of words where that lies."""
     check_towers(weights, settings)
-    return engine().Embedder(weights, settings["kernel_size"], int8, kernels or engine().kernels()[0])
+    return engine().Embedder(weights, settings["kernel_size"], int8, kernels or chosen_kernels())
 
 
 class NativeSearch:
     """This search runs in the engine, by default in int8, with a shortlist and with pruning."""
 
-    longest = LONGEST_SOURCE
-    dictionary: Mapping[str, str] | None = None
-
     def __init__(
-        self, model: SavedModel, int8: bool = True, shortlist: bool = True, prune: float = PRUNE, kernels: str = ""
+        self,
+        model: SavedModel,
+        int8: bool = True,
+        shortlist: bool = True,
+        prune: float | None = None,
+        kernels: str = "",
+        length_limit: tuple[int, int] = (LENGTH_A, LENGTH_B),
     ) -> None:
-        words = model.shortlist if shortlist else None
-        words = words or Shortlist(np.zeros(0, np.int32), np.zeros((len(model.source_vocabulary), 0), np.int32))
-        regrouped = _regrouped(restored(model.weights))
-        tensors = {name: np.ascontiguousarray(array, np.float32) for name, array in regrouped.items()}
-        sizes = len(tensors["embedding"]), len(tensors["output.weight"])
-        if sizes != (len(model.source_vocabulary), len(model.target_vocabulary)):
-            raise ValueError("the vocabulary does not fit the weights")
-        check_towers(tensors, model.settings)
-        if len(tensors.get("bend.up.weight", ())) != model.settings.get("readout_dim", 0):
-            raise ValueError("the weights do not hold a read-out of readout_dim")
-        kernels = kernels or engine().kernels()[0]
-        kernel_size = model.settings["kernel_size"]
-        self._model = engine().Model(tensors, words.common.tolist(), words.aligned, kernel_size, int8, kernels)
-        self._prune = prune
+        """Build the model from its weights, which may be mapped. A model that selects its vocabulary always does."""
+        parts = Parts(model)
+        parts.numbers["kept_kilobytes"] = KEPT_KILOBYTES
+        words = None
+        if model.search.select_vocabulary or (shortlist and model.shortlist):
+            selection = selection_of(model)
+            words = engine().Shortlist(selection.common.tolist(), selection.aligned)
+        self.kernels = kernels or chosen_kernels()
+        self.longest = parts.longest
+        self.dictionary: Mapping[str, str] | None = model.dictionary if model.search.replace_unk else None
+        self._model = engine().Model(parts.tensors, parts.numbers, words, int8, self.kernels)
+        usual_prune = PRUNE if model.architecture == FAST else CAUTIOUS_PRUNE
+        self._prune = usual_prune if prune is None else prune
+        self._settings = model.search
+        self._length_limit = length_limit
 
     def translate(self, sources: Sentences, beam: int) -> list[Hypothesis]:
-        return self._model.translate(sources, beam, self._prune, LENGTH_A, LENGTH_B)
+        """Search for each source's best translation."""
+        return [best for (best,) in self._search(sources, beam, self._prune, 1)]
 
     def alternatives(self, source: list[int], beam: int, count: int) -> list[Hypothesis]:
-        """Pruning leaves too few, so the others come from a second search."""
-        best = self._model.alternatives(source, beam, self._prune, LENGTH_A, LENGTH_B)[0]
-        others = self._model.alternatives(source, count + 1, math.inf, LENGTH_A, LENGTH_B) if count > 1 else []
+        """Give at most `count` translations. Pruning leaves too few, so all but the best come from a second search."""
+        (best,) = self.translate([source], beam)
+        others = self._search([source], count + 1, math.inf, count + 1)[0] if count > 1 else []
         return behind(best, others)[:count]
 
     def candidates(self, source: list[int], count: int) -> list[Hypothesis]:
-        return self._model.alternatives(source, count, LOOSER * self._prune, LENGTH_A, LENGTH_B)
+        """Give at most `count` translations, best first, from one quick search with so wide a beam."""
+        return self._search([source], count, LOOSER * self._prune, count)[0]
 
     def force(self, sources: Sentences, targets: Sentences, attention: bool) -> list[Forced]:
+        """Run the decoder along each target."""
         results = self._model.force(sources, targets, attention)
         return [Forced(np.array(scores), np.reshape(weights, (len(scores), -1))) for scores, weights in results]
 
+    def _search(self, sources: Sentences, beam: int, prune: float, count: int) -> list[list[Hypothesis]]:
+        options = engine().SearchOptions(
+            beam=beam,
+            prune=prune,
+            length_a=self._length_limit[0],
+            length_b=self._length_limit[1],
+            word_penalty=self._settings.word_penalty,
+            allows_unknown=self._settings.replace_unk,
+            unknown_offset=self._settings.unk_offset,
+        )
+        return self._model.search(sources, options, count)
+
 
 def can_run(model: SavedModel) -> bool:
-    """Say whether the engine has all parts of `model`."""
-    return model.architecture == FAST and model.settings.get("encoder_type", "conv") == "conv"
+    """Say whether the engine has all parts of `model`. It lacks those that a user wrote."""
+    return model.settings.get("encoder_type", "conv") in ENCODER_TYPES
 
 
 def search_for(model: SavedModel, exact: bool) -> NativeSearch:
     """Build the engine's search, with all of its shortcuts or with none."""
     return NativeSearch(model, int8=False, shortlist=False, prune=math.inf) if exact else NativeSearch(model)
-
-
-def _regrouped(weights: Arrays) -> Arrays:
-    """Arrange the weights of nn/fast.py as engine/model.h wants them, with the matrices grouped by input."""
-    w = {name.split(".net.", 1)[-1]: array for name, array in weights.items()}
-    hidden, d = w["W_0.weight"].shape
-    query_h, query_g = np.split(w["W_d.weight"], [hidden], axis=1)
-    gates_g, gates_c = np.split(w["gru.weight_ih"], [d], axis=1)
-    out_h, out_c, out_g = np.split(w["W_r.weight"], [hidden, hidden + d], axis=1)
-    channel = np.arange(d)
-    angles = np.arange(LONGEST_SOURCE)[:, None] * 10_000.0 ** (-(channel - channel % 2) / d)
-    return {
-        **{name: array for name, array in w.items() if name.startswith(("cnn_", "bend."))},
-        "embedding": w["W.weight"] * d**0.5,
-        "positions": np.sin(angles + channel % 2 * (np.pi / 2)),
-        "first_state.weight": w["W_0.weight"],
-        "first_state.bias": w["W_0.bias"],
-        "from_word.weight": np.vstack([query_g, gates_g, out_g]) * d**0.5,
-        "from_word.bias": np.hstack([w["W_d.bias"], w["gru.bias_ih"], w["W_r.bias"]]),
-        "from_state.weight": np.vstack([query_h, w["gru.weight_hh"], out_h]),
-        "from_state.bias": np.pad(w["gru.bias_hh"], d),
-        "from_context.weight": np.vstack([gates_c, out_c]),
-        "from_context.bias": np.zeros(3 * hidden + d),
-        "read_out.weight": w["norm.weight"],
-        "read_out.bias": w["norm.bias"],
-        "output.weight": w.get("T.weight", w["W.weight"]),
-        "output.bias": w["b_o"],
-    }

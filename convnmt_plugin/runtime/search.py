@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from convnmt_plugin.store.model_folder import SavedModel, Shortlist
+
 LENGTH_A, LENGTH_B = 2, 10
 """A translation has at most LENGTH_A * source tokens + LENGTH_B subwords."""
 
@@ -53,3 +55,10 @@ class Search(Protocol):
 def behind(best: Hypothesis, others: list[Hypothesis]) -> list[Hypothesis]:
     """List `best`, and then those of a wider search that rank after it."""
     return [best, *(other for other in others if other[1] <= best[1] and other[0] != best[0])]
+
+
+def selection_of(model: SavedModel) -> Shortlist:
+    """Give the shortlist of a model that cannot do without one."""
+    if model.shortlist is None:
+        raise ValueError("it selects its vocabulary, and has no shortlist")
+    return model.shortlist

@@ -59,11 +59,13 @@ double peak_speed() {
 }
 
 double product_speed(Index rows, Index inputs, Index outputs) {
-  std::vector<float> w(outputs * inputs, 0.5f), x(rows * inputs, 0.25f), y(rows * outputs);
-  const Matrix matrix(Weights(w.data(), w.data(), outputs, inputs, true));
+  Buffer<float> w(inputs, 0.5f), x(rows * inputs, 0.25f), y;
+  Weights weights(outputs, inputs, true);
+  for (Index o = 0; o < outputs; ++o) weights.set(o, w.data(), 0);
+  const Matrix matrix(weights);
   const Kernels& kernels = *available_kernels()[0];
   Scratch scratch;
-  return billions(double(rows * inputs * outputs), [&] { matrix.apply(kernels, x.data(), rows, scratch, y.data()); });
+  return billions(double(rows * inputs * outputs), [&] { matrix.apply(kernels, {x.data(), rows, inputs}, scratch, y); });
 }
 
 // All take turns, and the best of each counts, so that a slow second of the machine cannot hit only one of them.

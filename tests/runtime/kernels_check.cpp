@@ -16,13 +16,16 @@ Buffer<float> results(const Kernels& kernels, Index rows, Index n, Index outputs
     return x;
   };
   const Index padded = round_up(rows, kBlock);
-  const auto w = random(outputs * n), x = random(rows * n), a = random(3 * n), b = random(3 * n), c = random(3 * n);
+  auto x = random(rows * n);
+  const auto w = random(outputs * n), a = random(4 * n), b = random(4 * n), c = random(4 * n);
   const auto keys = random(n * padded);
-  Buffer<float> all, y(rows * round_up(outputs, kBlock) + n + kBlock), weights(padded);
+  Buffer<float> all, y(rows * round_up(outputs, kBlock) + 2 * n + kBlock), weights(padded);
   const auto keep = [&] { all.insert(all.end(), y.begin(), y.end()); };
   Scratch scratch;
-  const Matrix matrix(Weights(w.data(), w.data(), outputs, n, true));
-  matrix.apply(kernels, x.data(), rows, scratch, y.data()), keep();
+  Weights rounded(outputs, n, true);
+  for (Index o = 0; o < outputs; ++o) rounded.set(o, &w[o * n], w[o]);
+  const Matrix matrix(rounded);
+  matrix.apply(kernels, {x.data(), rows, n}, scratch, y), keep();
   all.push_back(kernels.log_sum_exp(y.data(), matrix.stride()));
   std::vector<int> places(matrix.stride() + 1);
   places.resize(kernels.at_least(y.data(), matrix.stride(), 1, 0, places.data()));
@@ -33,6 +36,11 @@ Buffer<float> results(const Kernels& kernels, Index rows, Index n, Index outputs
   kernels.add_to(b.data(), n, y.data()), keep();
   kernels.squash(y.data(), n), keep();
   kernels.gru(a.data(), b.data(), c.data(), x.data(), n, y.data()), keep();
+  kernels.lstm(a.data(), b.data(), c.data(), w.data(), n, y.data()), keep();
+  std::vector<uint16_t> float16(n);
+  for (uint16_t& bits : float16) bits = uint16_t(chance() & (extreme ? 0x83ff : 0xbfff));
+  kernels.widen(float16.data(), n, y.data()), keep();
+  all.push_back(kernels.rescale(y.data(), n, 0.3f, 1e9f)), keep();
   kernels.attend({keys.data(), x.data(), rows, n}, a.data(), b.data(), weights.data(), y.data()), keep();
   return all;
 }
@@ -44,7 +52,7 @@ int main() {
   const std::vector<const Kernels*> all = available_kernels();
 #endif
   for (const Kernels* kernels : all) {
-    for (Index rows : {1, 2, 3, 4, 5, 6, 19})
+    for (Index rows : {1, 2, 3, 4, 5, 6, 19, 37})
       for (Index n : {1, 7, 16, 36, 165})
         for (bool extreme : {false, true}) {
           const auto mine = results(*kernels, rows, n, 99, extreme),

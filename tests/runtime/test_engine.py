@@ -112,7 +112,7 @@ def spoil(draw, folder):
     names = {"id": "shortlist.safetensors", "list": "shortlist.safetensors", "words": "vocabulary.json"}
     path = folder / names.get(kind, "model.safetensors")
     if kind in ("cut", "gone", "flip"):
-        path = draw(st.sampled_from(sorted(p for p in folder.iterdir() if kind != "flip" or p.name != "config.json")))
+        path = folder / draw(st.sampled_from([*config["files"], *([] if kind == "flip" else ["config.json"])]))
         content = bytearray(path.read_bytes())
         place = draw(st.integers(0, len(content) - 3))
         content[place] ^= 1

@@ -1,30 +1,32 @@
 // One sentence's beam. Without pruning it follows fairseq's rules, and finds the same translations.
 #pragma once
 
-#include "decoder.h"
+#include "lane.h"
 
 namespace convnmt {
 
-// A translation without its kEnd, and its mean log-probability with it.
+// A translation without its kEnd, and its mean log-probability with it. A kUnknown that points at the source's token j
+// stands as the number of target words plus j.
 using Hypothesis = std::pair<std::vector<int>, float>;
 
 struct SearchOptions {
   Index beam;
   float prune;               // Drop a prefix whose log-probability is so far behind the best.
   Index length_a, length_b;  // At most a * source tokens + b words.
+  float word_penalty;        // Add this to the log-probability of every word but kEnd.
+  bool allows_unknown;
+  Index unknown_offset;  // A kUnknown points so far after the most attended source word.
 };
 
 class Beam {
  public:
-  Beam(const Model& model, const SearchOptions& options) : lane(model, false), model_(model), options_(options) {}
+  Beam(const Model& model, const SearchOptions& options) : model_(model), options_(options) {}
 
-  Lane lane;
+  // After a lane was started.
+  void start(const Lane& lane);
 
-  // After the lane was started on a source of `length` tokens.
-  void start(Index length);
-
-  // After each step of the lane. False once the search is over.
-  bool go_on();
+  // After each of that lane's steps. False once the search is over.
+  bool go_on(Lane& lane);
 
   // The finished translations, at most one for each beam, best first.
   size_t count() const { return finished_.size(); }
@@ -36,15 +38,21 @@ class Beam {
     Index step, row;
   };
 
-  void rank();
-  void advance();
+  struct Choice {
+    int parent, word;  // The word is as a Hypothesis has it.
+  };
+
+  void rank(const Lane& lane);
+  void advance(Lane& lane);
+  int pointer(const Lane& lane, Index row) const;
 
   const Model& model_;
   const SearchOptions options_;
   Index step_ = 0, last_step_ = 0;
   Buffer<int> places_;
-  std::vector<Extension> candidates_, history_;  // history_ is [step][beam]
-  std::vector<Finished> finished_;               // best first
+  std::vector<Extension> candidates_;
+  std::vector<Choice> history_;     // [step][beam]
+  std::vector<Finished> finished_;  // best first
 };
 
 }  // namespace convnmt

@@ -1,93 +1,130 @@
 #include "decoder.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace convnmt {
 
-Lane::Lane(const Model& model, bool all_words)
-    : model_(model), all_words_(all_words || model.shortlist.common.empty()), chosen_(model.target_words) {
-  words_.resize(all_words_ ? model.target_words : 0);
-  std::iota(words_.begin(), words_.end(), 0);
-  if (all_words && !model.shortlist.common.empty()) selected_.select(model.output, words_);
+Decoder::Decoder(const Model& model, bool all_words)
+    : model_(model), kernels_(model.kernels), selects_words_(model.shortlist && !all_words) {
+  for (const Cell& cell : model.cells) state_size_ += cell.state_size();
+  if (model.shortlist && all_words) whole_output_ = Matrix(model.output);
+  if (!selects_words_) return;
+  is_chosen_.resize(model.target_words);
+  for (int word : model.common_words) is_chosen_[word] = 1;
 }
 
-void Lane::select_words(const std::vector<int>& source) {
-  const Shortlist& list = model_.shortlist;
-  const auto choose = [&](int word) {
-    if (!chosen_[word]) words_.push_back(word);
-    chosen_[word] = 1;
-  };
-  const bool is_first = words_.empty();
-  for (int word : words_) chosen_[word] = 0;
-  words_.clear();
-  for (int word = 0; word < kSpecials; ++word) choose(word);
-  for (int word : list.common) choose(word);
-  const Index same = is_first ? 0 : Index(words_.size());
-  for (int token : source)
-    for (Index i = 0; i < list.width; ++i) choose(list.aligned[token * list.width + i]);
-  selected_.select(model_.output, words_, same);
-}
-
-void Decoder::start(Lane& lane, const std::vector<int>& source, const Memory& memory) {
-  lane.memory_ = memory;
+void Decoder::start(Lane& lane, const std::vector<int>& source) {
   lane.beam.assign(1, {0, kEnd, 0});
-  if (!lane.all_words_) lane.select_words(source);
-  const Index d = model_.width;
-  float *mean = room(context_, d), *h = room(lane.first_h_, model_.first_state.stride());
-  float* of_state = room(lane.first_of_state_, model_.from_state.stride());
+  if (selects_words_) lane.select_words(model_, source, is_chosen_);
+  lane.stride_ = round_up(selects_words_ ? Index(lane.words_.size()) : model_.target_words, kBlock);
+  lane.state_ = room(lane.first_state_, 1, state_size_);
+  std::fill_n(lane.state_[0], state_size_, 0.f);
+  if (!model_.first_state.outputs()) return;
+
+  // h_0 = tanh(W_0 mean(v))
+  const Memory& memory = lane.encoded.memory;
+  const Index d = model_.width, n = model_.first_state.outputs();
   const float share = 1 / float(memory.length);
+  float* mean = room(context_, d);
   std::fill_n(mean, d, 0.f);
   for (Index j = 0; j < memory.length; ++j)
     for (Index c = 0; c < d; ++c) mean[c] += memory.values[j * d + c] * share;
-  model_.first_state.apply(model_.kernels, mean, 1, scratch_, h);
-  model_.kernels.squash(h, model_.hidden);
-  model_.from_state.apply(model_.kernels, h, 1, scratch_, of_state);
-  lane.h_ = h, lane.of_state_ = of_state;
+  std::copy_n(model_.first_state.apply(kernels_, {mean, 1, d}, scratch_, of_state_).data, n, lane.state_[0]);
+  kernels_.squash(lane.state_[0], n);
 }
 
 void Decoder::step(const std::vector<Lane*>& lanes) {
-  const Kernels& kernels = model_.kernels;
-  const Index d = model_.width, n = model_.hidden, gates = 3 * n;
-  const Index wide = model_.from_state.stride(), narrow = model_.from_context.stride();
-  const auto each_row = [&](auto job) {
-    Index r = 0;
-    for (Lane* lane : lanes)
-      for (const Extension& prefix : lane->beam) job(r++, *lane, prefix.parent, &model_.from_word[prefix.word * wide]);
-    return r;
-  };
-  const Index rows = each_row([&](Index, Lane&, Index, const float* of_word) { prefetch(of_word, d); });
+  Rows before = gather(lanes);
+  model_.from_word.look_up(kernels_, words_, word_scratch_, of_word_);
+  const Rows state = room(after_, Index(words_.size()), state_size_);
 
-  float *c = room(context_, rows * d), *of_context = room(of_context_, rows * narrow);
-  each_row([&](Index r, Lane& lane, Index parent, const float* of_word) {
-    prefetch(of_word + d, wide - d);
-    float* weights = room(lane.weights_, lane.memory_.length);
-    kernels.attend(lane.memory_, lane.of_state_ + parent * wide, of_word, weights, c + r * d);
-  });
-  model_.from_context.apply(kernels, c, rows, scratch_, of_context);
+  const Cell& first = model_.cells[0];
+  const Rows of_state = first.from_state.apply(kernels_, before, scratch_, of_state_);
+  const Rows of_context = first.from_input.apply(kernels_, attend(lanes, of_state), scratch_, of_context_);
+  for (Index r = 0; r < state.count; ++r)
+    first.step(kernels_, of_word_[r], of_context[r], of_state[parents_[r]], before[parents_[r]], state[r]);
 
-  float* h = room(next_h_, rows * n);
-  each_row([&](Index r, Lane& lane, Index parent, const float* of_word) {
-    const float* of_state = lane.of_state_ + parent * wide;
-    kernels.gru(of_word + d, of_context + r * narrow, of_state + d, lane.h_ + parent * n, n, h + r * n);
-  });
-  h_.swap(next_h_);
-  float* of_state = room(of_state_, rows * wide);
-  model_.from_state.apply(kernels, h, rows, scratch_, of_state);
+  Rows h = state;
+  for (size_t i = 1; i < model_.cells.size(); ++i) {
+    const Cell& cell = model_.cells[i];
+    const Rows of_below = cell.from_input.apply(kernels_, h, scratch_, of_below_);
+    before = before.from_column(model_.cells[i - 1].state_size());
+    h = h.from_column(model_.cells[i - 1].state_size());
+    const Rows of_own = cell.from_state.apply(kernels_, before, scratch_, of_state_);
+    for (Index r = 0; r < h.count; ++r)
+      cell.step(kernels_, nullptr, of_below[r], of_own[parents_[r]], before[parents_[r]], h[r]);
+  }
 
-  float *read = room(read_, rows * d), *features = room(features_, rows * d);
-  each_row([&](Index r, Lane&, Index, const float* of_word) {
-    std::copy_n(of_state + r * wide + d + gates, d, read + r * d);
-    kernels.add_to(of_context + r * narrow + gates, d, read + r * d);
-    kernels.add_to(of_word + d + gates, d, read + r * d);
-  });
-  model_.read_out.run(kernels, read, rows, read_out_scratch_, features);
-
+  score(lanes, read_out(h, of_context));
+  Index row = 0;
   for (Lane* lane : lanes) {
-    const Index count = Index(lane->beam.size());
-    lane->output().apply(kernels, features, count, scratch_, room(lane->logits_, count * lane->stride()));
-    lane->h_ = h, lane->of_state_ = of_state;
-    h += count * n, of_state += count * wide, features += count * d;
+    lane->state_ = state.part(row, Index(lane->beam.size()));
+    row += lane->state_.count;
+  }
+}
+
+// Lists the prefixes, and gives the states that they extend. Siblings share one, and so the products with it.
+Rows Decoder::gather(const std::vector<Lane*>& lanes) {
+  words_.clear(), parents_.clear();
+  Index most = 0, count = 0;
+  for (const Lane* lane : lanes) most += lane->state_.count;
+  const Rows before = room(before_, most, state_size_);
+  for (const Lane* lane : lanes) {
+    gathered_.assign(lane->state_.count, -1);
+    for (const Extension& prefix : lane->beam) {
+      Index& row = gathered_[prefix.parent];
+      if (row < 0) {
+        row = count++;
+        std::copy_n(lane->state_[prefix.parent], state_size_, before[row]);
+      }
+      words_.push_back(prefix.word);
+      parents_.push_back(row);
+    }
+  }
+  return before.part(0, count);
+}
+
+// Gives each prefix's context.
+Rows Decoder::attend(const std::vector<Lane*>& lanes, Rows of_state) {
+  const Index gates = model_.cells[0].gates();
+  const Rows context = room(context_, Index(words_.size()), model_.width);
+  for (const float* of_word : of_word_) prefetch(of_word + gates, model_.width);
+  Index r = 0;
+  for (Lane* lane : lanes) {
+    lane->attention = room(lane->attention_, Index(lane->beam.size()), round_up(lane->length(), kBlock));
+    for (Index i = 0; i < lane->attention.count; ++i, ++r) {
+      prefetch(of_word_[r], model_.from_word.outputs());
+      kernels_.attend(lane->encoded.memory, of_state[parents_[r]] + gates, of_word_[r] + gates, lane->attention[i],
+                      context[r]);
+    }
+  }
+  return context;
+}
+
+Rows Decoder::read_out(Rows h, Rows of_context) {
+  const ReadOut& read_out = model_.read_out;
+  const Index gates = model_.cells[0].gates();
+  const Rows r = read_out.start(kernels_, h, read_out_scratch_);
+  for (Index i = 0; i < r.count && read_out.takes_inputs(); ++i) {
+    kernels_.add_to(of_context[i] + gates, read_out.width(), r[i]);
+    kernels_.add_to(of_word_[i] + gates + model_.width, read_out.width(), r[i]);
+  }
+  return read_out.finish(kernels_, r, read_out_scratch_);
+}
+
+// One product scores the words that all lanes share, and one for each lane the rest.
+void Decoder::score(const std::vector<Lane*>& lanes, Rows features) {
+  const Matrix& common = whole_output_.outputs() ? whole_output_ : model_.common_output;
+  Index widest = 0, row = 0;
+  for (const Lane* lane : lanes) widest = std::max(widest, lane->stride());
+  const Rows logits = room(logits_, features.count, widest);
+  common.quantize(kernels_, features, scratch_);
+  common.multiply(kernels_, features, scratch_, 0, logits);
+  for (Lane* lane : lanes) {
+    lane->logits = logits.part(row, Index(lane->beam.size()));
+    if (selects_words_)
+      lane->own_output_.multiply(kernels_, features, scratch_, row, lane->logits.from_column(common.outputs()));
+    row += lane->logits.count;
   }
 }
 

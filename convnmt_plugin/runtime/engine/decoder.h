@@ -1,64 +1,44 @@
-// The attention GRU, one step at a time for all beams of a few sentences, which share each pass over the weights.
+// The attention decoder, one step at a time for all beams of some sentences, which share each pass over the weights.
 #pragma once
 
-#include "model.h"
+#include "lane.h"
 
 namespace convnmt {
 
-// A prefix: that of row `parent` in the step before, and then `word`.
-struct Extension {
-  int parent, word;
-  float score;
-};
-
-// What the decoder keeps of one sentence. A lane takes one sentence after another.
-class Lane {
- public:
-  // With `all_words`, the model's shortlist is not used.
-  Lane(const Model& model, bool all_words);
-
-  std::vector<Extension> beam;  // what the next step extends
-
-  // Of the last step: [beam][stride()] over words(). The caller may change them.
-  float* logits() { return logits_.data(); }
-
-  // The special words come first, each at its own id.
-  const std::vector<int>& words() const { return words_; }
-  Index stride() const { return output().stride(); }
-
-  // Of the last step's last row, over the source's tokens.
-  const float* attention() const { return weights_.data(); }
-
- private:
-  friend class Decoder;
-  const Matrix& output() const { return model_.shortlist.common.empty() ? model_.whole_output : selected_; }
-  void select_words(const std::vector<int>& source);
-
-  const Model& model_;
-  const bool all_words_;
-  Memory memory_{};
-  Matrix selected_;
-  std::vector<int> words_;
-  std::vector<char> chosen_;
-  Buffer<float> first_h_, first_of_state_, weights_, logits_;
-  const float *h_ = nullptr, *of_state_ = nullptr;  // its rows: in the two buffers above, and then in the decoder's
-};
-
 class Decoder {
  public:
-  explicit Decoder(const Model& model) : model_(model) {}
+  // With `all_words`, the model's shortlist is not used.
+  Decoder(const Model& model, bool all_words);
 
-  // Leaves a beam of one empty prefix.
-  void start(Lane& lane, const std::vector<int>& source, const Memory& memory);
+  // After the source was encoded into the lane. Leaves a beam of one empty prefix.
+  void start(Lane& lane, const std::vector<int>& source);
 
   // A lane that misses a step must be started anew.
   void step(const std::vector<Lane*>& lanes);
 
  private:
+  Rows gather(const std::vector<Lane*>& lanes);
+  Rows attend(const std::vector<Lane*>& lanes, Rows of_state);
+  Rows read_out(Rows h, Rows of_context);
+  void score(const std::vector<Lane*>& lanes, Rows features);
+
   const Model& model_;
+  const Kernels& kernels_;
+  const bool selects_words_;
+  Index state_size_ = 0;         // A state is that of each cell, one after the other.
+  Matrix whole_output_;          // only with `all_words` in spite of a shortlist
+  std::vector<char> is_chosen_;  // by word
+
+  // For each prefix of a step: its last word, that word's products, and the row of the state before that word.
+  std::vector<int> words_;
+  std::vector<const float*> of_word_;
+  std::vector<Index> parents_;
+
+  std::vector<Index> gathered_;  // by a lane's row
   Scratch scratch_;
+  WordScratch word_scratch_;
   ReadOutScratch read_out_scratch_;
-  Buffer<float> h_, next_h_, of_state_, of_context_, context_, read_, features_;
+  Buffer<float> before_, after_, of_state_, context_, of_context_, of_below_, logits_;
 };
 
 }  // namespace convnmt

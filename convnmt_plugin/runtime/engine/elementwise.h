@@ -13,6 +13,13 @@ inline float larger(float a, float b) { return a > b ? a : b; }  // b if either 
 inline float smaller(float a, float b) { return a < b ? a : b; }
 inline float add(float a, float b) { return a + b; }
 
+template <class To, class From>
+inline To same_bits(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
 template <class Combine, class Term>
 inline float reduce(Index n, float start, Combine combine, Term term) {
   float lanes[kBlock];
@@ -41,11 +48,7 @@ inline float exponential(float x) {
   x = smaller(larger(x, -40.f), 40.f);
   const float shifted = x * 1.44269504f + 12582912.f;  // leaves n, rounded, in the lowest bits
   const float r = x - (shifted - 12582912.f) * 0.693147181f;
-  uint32_t bits;
-  memcpy(&bits, &shifted, sizeof bits);
-  bits = (bits + 127) << 23;
-  float power;
-  memcpy(&power, &bits, sizeof power);
+  const float power = same_bits<float>((same_bits<uint32_t>(shifted) + 127) << 23);
   const float square = r * r;
   return power * ((1 + r) + square * ((1 / 2.f + r * (1 / 6.f)) + square * (1 / 24.f + r * (1 / 120.f))));
 }
@@ -63,6 +66,22 @@ inline float gelu(float x) {
 
 float dot(const float* a, const float* b, Index n) {
   return sum_of(n, [=](Index i) { return a[i] * b[i]; });
+}
+
+// The exponent gains 112. A subnormal number is read with a leading 1, which is then taken off.
+void widen(const uint16_t* __restrict float16, Index n, float* __restrict x) {
+  for (Index i = 0; i < n; ++i) {
+    const uint32_t bits = float16[i], exponent = bits >> 10 & 31, shifted = (bits & 0x7fff) << 13;
+    const float normal = same_bits<float>(shifted + (exponent == 31 ? 224u << 23 : 112u << 23));
+    const float subnormal = same_bits<float>(shifted + (113u << 23)) - 1.f / (1 << 14);
+    x[i] = same_bits<float>(same_bits<uint32_t>(exponent ? normal : subnormal) | bits >> 15 << 31);
+  }
+}
+
+bool rescale(float* x, Index n, float scale, float factor) {
+  int all = 1;
+  for (Index i = 0; i < n; ++i) x[i] = x[i] * scale * factor, all &= fabsf(x[i]) < kHuge;
+  return all;
 }
 
 float quantize(const float* __restrict x, Index n, uint8_t* __restrict q) {
@@ -96,6 +115,18 @@ void gru(const float* word, const float* context, const float* state, const floa
   for (Index i = 0; i < n; ++i) next[i] = logistic(word[i] + context[i] + state[i]) * state[2 * n + i];
   for (Index i = 0; i < n; ++i) next[i] = hyperbolic(word[2 * n + i] + context[2 * n + i] + next[i]);
   for (Index i = 0; i < n; ++i) next[i] += logistic(word[n + i] + context[n + i] + state[n + i]) * (h[i] - next[i]);
+}
+
+void lstm(const float* word, const float* context, const float* state, const float* before, Index n,
+          float* __restrict next) {
+  const auto gate = [=](Index which, Index i) {
+    return word[which * n + i] + context[which * n + i] + state[which * n + i];
+  };
+  for (Index i = 0; i < n; ++i) next[i] = logistic(gate(0, i));
+  for (Index i = 0; i < n; ++i) next[i] *= hyperbolic(gate(2, i));
+  for (Index i = 0; i < n; ++i) next[n + i] = next[i] + logistic(gate(1, i)) * before[n + i];
+  for (Index i = 0; i < n; ++i) next[i] = hyperbolic(next[n + i]);
+  for (Index i = 0; i < n; ++i) next[i] *= logistic(gate(3, i));
 }
 
 float maximum(const float* x, Index n) {
@@ -178,13 +209,13 @@ inline void store(const Product& p, Index block, Index row, const int32_t* sums)
   const Index o = block * kBlock;
   const float x_scale = p.x_scale[row], *scale = p.scale + o, *bias = p.bias + o;
   const int32_t* offset = p.offset + o;
-  float* y = p.y + row * p.blocks * kBlock + o;
+  float* y = p.y + row * p.y_stride + o;
   LANES y[l] = float(sums[l] - offset[l]) * (x_scale * scale[l]) + bias[l];
 }
 
 template <template <int> class Tile, template <int> class Wide = Tile, int Blocks = 1>
 constexpr Kernels kernels_with(const char* name) {
   constexpr auto product = tiled<Tile, Wide, Blocks>;
-  return {name,   product, dot,    quantize, layer_norm,  add_gelu, add_to,
-          squash, gru,     attend, maximum,  log_sum_exp, at_least};
+  return {name,   product, dot, widen, rescale, quantize, layer_norm,  add_gelu,
+          add_to, squash,  gru, lstm,  attend,  maximum,  log_sum_exp, at_least};
 }

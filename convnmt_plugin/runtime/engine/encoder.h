@@ -1,4 +1,4 @@
-// The two towers.
+// A few sources at a time become keys and values.
 #pragma once
 
 #include "model.h"
@@ -14,14 +14,14 @@ class Encoder {
  public:
   explicit Encoder(const Model& model) : model_(model) {}
 
-  // Throws std::invalid_argument on a source that does not fit the model.
-  void encode(const std::vector<int>& source, Encoded& result);
+  // Fills a result for each source. Throws std::invalid_argument on a source that does not fit the model.
+  void encode(const std::vector<const std::vector<int>*>& sources, Encoded* results);
 
  private:
-  void run(const Tower& tower, const std::vector<int>& source, float* u);
-
   const Model& model_;
-  TowerScratch scratch_;
+  std::vector<int> tokens_;
+  Lengths lengths_;
+  BranchScratch scratch_;
 };
 
 }  // namespace convnmt

@@ -1,8 +1,7 @@
 // Runs the decoder along a given translation.
 #pragma once
 
-#include "decoder.h"
-#include "encoder.h"
+#include "model.h"
 
 namespace convnmt {
 

@@ -25,6 +25,8 @@ constexpr int kZero = 64;
 // the positive ones of such a half, and the negative ones, within kHalfGroupSum: 127 times that, rounded, still fits.
 constexpr Index kGroup = 4;
 constexpr float kHalfGroupSum = 254;
+// Rounding an activation would hide the NaN that larger weights lead to.
+constexpr float kHuge = 1e8f;
 
 constexpr Index round_up(Index n, Index multiple) { return (n + multiple - 1) / multiple * multiple; }
 
@@ -37,7 +39,8 @@ struct Product {
   const int32_t* offset;
   const float *scale, *bias;
   Index quads, blocks;  // quads is a multiple of kGroup
-  float* y;             // [rows][blocks * kBlock]
+  float* y;             // blocks * kBlock of each row
+  Index y_stride;
 };
 
 // One sentence's keys and values, which all of its beams share.
@@ -51,6 +54,9 @@ struct Kernels {
   const char* name;
   void (*product)(const Product&);
   float (*dot)(const float* a, const float* b, Index n);
+  void (*widen)(const uint16_t* float16, Index n, float* x);
+  // x = x * scale * factor. Returns whether all results are smaller than kHuge.
+  bool (*rescale)(float* x, Index n, float scale, float factor);
   // Returns the scale: x = (q - kZero) * scale.
   float (*quantize)(const float* x, Index n, uint8_t* q);
   void (*layer_norm)(const float* x, const float* gain, const float* bias, Index n, float* y);
@@ -59,6 +65,8 @@ struct Kernels {
   void (*squash)(float* x, Index n);  // by tanh
   // The gates r, z, n of PyTorch's GRU, whose input side is `word` + `context`.
   void (*gru)(const float* word, const float* context, const float* state, const float* h, Index n, float* next);
+  // The same for the gates i, f, g, o of its LSTM. `before` and `next` are [h; c].
+  void (*lstm)(const float* word, const float* context, const float* state, const float* before, Index n, float* next);
   // The query is a + b. `weights` is scratch of round_up(length, kBlock).
   void (*attend)(const Memory&, const float* a, const float* b, float* weights, float* context);
   // For these three, n is a multiple of kBlock.

@@ -22,45 +22,50 @@ float finest_step(const float* row, Index inputs) {
 
 }  // namespace
 
-Weights::Weights(const float* matrix, const float* bias, Index outputs, Index inputs, bool int8)
-    : outputs(outputs), inputs(inputs), quads(round_up(inputs, kGroup * kQuad) / kQuad), bias(bias, bias + outputs) {
+Weights::Weights(Index outputs, Index inputs, bool int8)
+    : outputs(outputs), inputs(inputs), quads(round_up(inputs, kGroup * kQuad) / kQuad), int8(int8), bias(outputs) {
+  if (int8)
+    rounded.resize(outputs * quads * kQuad), offset.resize(outputs), scale.resize(outputs);
+  else
+    exact.resize(outputs * inputs);
+}
+
+void Weights::set(Index output, const float* row, float its_bias) {
+  bias[output] = its_bias;
   if (!int8) {
-    exact.assign(matrix, matrix + outputs * inputs);
+    std::copy_n(row, inputs, &exact[output * inputs]);
     return;
   }
-  rounded.resize(outputs * quads * kQuad);
-  for (Index o = 0; o < outputs; ++o) {
-    const float* row = matrix + o * inputs;
-    const float step = finest_step(row, inputs);
-    int8_t* out = &rounded[o * quads * kQuad];
-    for (Index i = 0; i < inputs; ++i) out[i] = int8_t(int(row[i] / step + std::copysign(0.5f, row[i])));
-    scale.push_back(step);
-    offset.push_back(kZero * std::accumulate(out, out + inputs, 0));
-  }
+  const Index n = inputs;
+  const float step = finest_step(row, n);
+  int8_t* out = &rounded[output * quads * kQuad];
+  for (Index i = 0; i < n; ++i) out[i] = int8_t(int(row[i] / step + std::copysign(0.5f, row[i])));
+  scale[output] = step;
+  offset[output] = kZero * std::accumulate(out, out + n, 0);
 }
 
 Matrix::Matrix(const Weights& weights) {
   std::vector<int> all(weights.outputs);
   std::iota(all.begin(), all.end(), 0);
-  select(weights, all);
+  select(weights, all.data(), weights.outputs);
 }
 
-void Matrix::select(const Weights& weights, const std::vector<int>& rows, Index same) {
-  outputs_ = Index(rows.size()), inputs_ = weights.inputs, quads_ = weights.quads;
+void Matrix::select(const Weights& weights, const int* rows, Index count) {
+  outputs_ = count, inputs_ = weights.inputs, quads_ = weights.quads, int8_ = weights.int8;
   bias_.assign(stride(), -INFINITY);
-  for (Index o = 0; o < outputs_; ++o) bias_[o] = weights.bias[rows[o]];
-  if (!weights.exact.empty()) {
+  for (Index o = 0; o < count; ++o) bias_[o] = weights.bias[rows[o]];
+  if (!int8_) {
     exact_.assign(stride() * inputs_, 0);
-    for (Index o = 0; o < outputs_; ++o) std::copy_n(&weights.exact[rows[o] * inputs_], inputs_, &exact_[o * inputs_]);
+    for (Index o = 0; o < count; ++o) std::copy_n(&weights.exact[rows[o] * inputs_], inputs_, &exact_[o * inputs_]);
     return;
   }
   scale_.assign(stride(), 0);
   offset_.assign(stride(), 0);
   const Index quads = quads_;
   int8_t* packed = room(packed_, stride() * quads * kQuad);
-  for (Index o = 0; o < outputs_; ++o) scale_[o] = weights.scale[rows[o]], offset_[o] = weights.offset[rows[o]];
-  for (Index o = same; o < outputs_; ++o) prefetch(&weights.rounded[rows[o] * quads * kQuad], quads * kQuad);
-  for (Index o = same; o < outputs_; ++o) {
+  for (Index o = 0; o < count; ++o) scale_[o] = weights.scale[rows[o]], offset_[o] = weights.offset[rows[o]];
+  for (Index o = 0; o < count; ++o) prefetch(&weights.rounded[rows[o] * quads * kQuad], quads * kQuad);
+  for (Index o = 0; o < count; ++o) {
     const int8_t* from = &weights.rounded[rows[o] * quads * kQuad];
     int8_t* to = packed + (o / kBlock * quads * kBlock + o % kBlock) * kQuad;
     for (Index q = 0; q < quads; q += kGroup, to += kGroup * kBlock * kQuad, from += kGroup * kQuad)
@@ -68,32 +73,49 @@ void Matrix::select(const Weights& weights, const std::vector<int>& rows, Index 
   }
 }
 
-void Matrix::apply(const Kernels& kernels, const float* x, Index rows, Scratch& scratch, float* y) const {
-  if (!exact_.empty()) return multiply_exactly(kernels, x, rows, inputs_, y);
-  uint8_t* quantized = room(scratch.x, rows * inputs_);
-  float* scale = room(scratch.scale, rows);
-  for (Index r = 0; r < rows; ++r) scale[r] = kernels.quantize(x + r * inputs_, inputs_, quantized + r * inputs_);
-  multiply(kernels, scratch, rows, inputs_, y);
+Rows Matrix::apply(const Kernels& kernels, Rows x, Scratch& scratch, Buffer<float>& y) const {
+  const Rows result = room(y, x.count, stride());
+  quantize(kernels, x, scratch);
+  multiply(kernels, x, scratch, 0, result);
+  return result;
 }
 
-void Matrix::convolve(const Kernels& kernels, const float* x, Index rows, Index step, Scratch& scratch,
-                      float* y) const {
-  if (!exact_.empty()) return multiply_exactly(kernels, x, rows, step, y);
-  const Index size = (rows - 1) * step + inputs_;
-  std::fill_n(room(scratch.scale, rows), rows, kernels.quantize(x, size, room(scratch.x, size)));
-  multiply(kernels, scratch, rows, step, y);
+Rows Matrix::convolve(const Kernels& kernels, Rows x, Scratch& scratch, Buffer<float>& y) const {
+  const Rows result = room(y, x.count, stride());
+  if (!int8_) {
+    multiply_exactly(kernels, x, result);
+    return result;
+  }
+  const Index size = (x.count - 1) * x.stride + inputs_;
+  std::fill_n(room(scratch.scale, x.count), x.count, kernels.quantize(x.data, size, room(scratch.x, size)));
+  multiply_rounded(kernels, scratch.x.data(), scratch.scale.data(), x.stride, result);
+  return result;
 }
 
-// Where the inputs do not fill the last quads, what follows them in `scratch` meets weights of zero.
-void Matrix::multiply(const Kernels& kernels, const Scratch& scratch, Index rows, Index step, float* y) const {
-  kernels.product({scratch.x.data(), scratch.scale.data(), step, rows, packed_.data(), offset_.data(), scale_.data(),
-                   bias_.data(), quads_, stride() / kBlock, y});
+void Matrix::quantize(const Kernels& kernels, Rows x, Scratch& scratch) const {
+  if (!int8_) return;
+  uint8_t* quantized = room(scratch.x, x.count * inputs_);
+  float* scale = room(scratch.scale, x.count);
+  for (Index r = 0; r < x.count; ++r) scale[r] = kernels.quantize(x[r], inputs_, quantized + r * inputs_);
 }
 
-void Matrix::multiply_exactly(const Kernels& kernels, const float* x, Index rows, Index step, float* y) const {
+void Matrix::multiply(const Kernels& kernels, Rows x, const Scratch& scratch, Index first, Rows y) const {
+  if (int8_)
+    multiply_rounded(kernels, scratch.x.data() + first * inputs_, scratch.scale.data() + first, inputs_, y);
+  else
+    multiply_exactly(kernels, x.part(first, y.count), y);
+}
+
+// Where the inputs do not fill the last quads, what follows them in x meets weights of zero.
+void Matrix::multiply_rounded(const Kernels& kernels, const uint8_t* x, const float* scale, Index stride,
+                              Rows y) const {
+  kernels.product({x, scale, stride, y.count, packed_.data(), offset_.data(), scale_.data(), bias_.data(), quads_,
+                   this->stride() / kBlock, y.data, y.stride});
+}
+
+void Matrix::multiply_exactly(const Kernels& kernels, Rows x, Rows y) const {
   for (Index o = 0; o < stride(); ++o)
-    for (Index r = 0; r < rows; ++r)
-      y[r * stride() + o] = kernels.dot(x + r * step, &exact_[o * inputs_], inputs_) + bias_[o];
+    for (Index r = 0; r < x.count; ++r) y[r][o] = kernels.dot(x[r], &exact_[o * inputs_], inputs_) + bias_[o];
 }
 
 }  // namespace convnmt

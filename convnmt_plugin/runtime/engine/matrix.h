@@ -31,6 +31,20 @@ T* room(Buffer<T>& buffer, Index size) {
   return buffer.data();
 }
 
+// A view of `count` rows of numbers, each `stride` after the last.
+struct Rows {
+  float* data = nullptr;
+  Index count = 0, stride = 0;
+
+  float* operator[](Index row) const { return data + row * stride; }
+  Rows part(Index first, Index rows) const { return {(*this)[first], rows, stride}; }
+  Rows from_column(Index first) const { return {data + first, count, stride}; }
+};
+
+inline Rows room(Buffer<float>& buffer, Index count, Index stride) {
+  return {room(buffer, count * stride), count, stride};
+}
+
 // Asks for memory that is about to be read, so that its cache misses overlap.
 template <class T>
 void prefetch([[maybe_unused]] const T* data, [[maybe_unused]] Index size) {
@@ -42,9 +56,11 @@ void prefetch([[maybe_unused]] const T* data, [[maybe_unused]] Index size) {
 // One row for each output, rounded to int8 with a scale of its own unless it is `exact`.
 struct Weights {
   Weights() = default;
-  Weights(const float* matrix, const float* bias, Index outputs, Index inputs, bool int8);
+  Weights(Index outputs, Index inputs, bool int8);
+  void set(Index output, const float* row, float its_bias);
 
   Index outputs = 0, inputs = 0, quads = 0;
+  bool int8 = false;
   Buffer<int8_t> rounded;
   Buffer<int32_t> offset;
   Buffer<float> scale, bias, exact;
@@ -62,23 +78,30 @@ class Matrix {
   Matrix() = default;
   explicit Matrix(const Weights& weights);
 
-  // Become the given rows of `weights`. The first `same` of them are those of the last call.
-  void select(const Weights& weights, const std::vector<int>& rows, Index same = 0);
+  // Become the `count` given rows of `weights`.
+  void select(const Weights& weights, const int* rows, Index count);
 
-  // The distance between rows of a result. Outputs past the last real one are minus infinity.
+  Index inputs() const { return inputs_; }
+  Index outputs() const { return outputs_; }
+  // How many numbers it writes to each row of a result. Those past the last output are minus infinity.
   Index stride() const { return round_up(outputs_, kBlock); }
 
-  // x [rows][inputs] to y [rows][stride].
-  void apply(const Kernels& kernels, const float* x, Index rows, Scratch& scratch, float* y) const;
+  // Maps each row of x. The result lies in y.
+  Rows apply(const Kernels& kernels, Rows x, Scratch& scratch, Buffer<float>& y) const;
 
-  // The same for rows that overlap: each starts `step` after the last. One scale then serves them all.
-  void convolve(const Kernels& kernels, const float* x, Index rows, Index step, Scratch& scratch, float* y) const;
+  // The same for rows that overlap. One scale then serves them all.
+  Rows convolve(const Kernels& kernels, Rows x, Scratch& scratch, Buffer<float>& y) const;
+
+  // The two halves of apply(), for matrices that share an input. The second maps the rows of x from `first` on.
+  void quantize(const Kernels& kernels, Rows x, Scratch& scratch) const;
+  void multiply(const Kernels& kernels, Rows x, const Scratch& scratch, Index first, Rows y) const;
 
  private:
-  void multiply(const Kernels& kernels, const Scratch& scratch, Index rows, Index step, float* y) const;
-  void multiply_exactly(const Kernels& kernels, const float* x, Index rows, Index step, float* y) const;
+  void multiply_rounded(const Kernels& kernels, const uint8_t* x, const float* scale, Index stride, Rows y) const;
+  void multiply_exactly(const Kernels& kernels, Rows x, Rows y) const;
 
   Index outputs_ = 0, inputs_ = 0, quads_ = 0;
+  bool int8_ = false;
   Buffer<int8_t> packed_;
   Buffer<int32_t> offset_;
   Buffer<float> scale_, bias_, exact_;

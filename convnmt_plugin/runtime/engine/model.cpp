@@ -1,49 +1,47 @@
 #include "model.h"
 
-#include <algorithm>
+#include <numeric>
 
 namespace convnmt {
-namespace {
 
-Buffer<float> word_table(const Matrix& matrix, const float* words, Index count, Index width, const Kernels& kernels) {
-  constexpr Index kRows = 60;
-  Buffer<float> table(count * matrix.stride());
-  Scratch scratch;
-  for (Index w = 0; w < count; w += kRows)
-    matrix.apply(kernels, words + w * width, std::min(kRows, count - w), scratch, &table[w * matrix.stride()]);
-  return table;
+Model::Model(const Reader& read, std::optional<Shortlist> list)
+    : kernels(read.kernels),
+      width(read.size("keys.words", 1)),
+      source_words(read.size("keys.words", 0)),
+      target_words(read.size("output.weight", 0)),
+      longest(read.count("longest")),
+      attention_scale(read.number("attention_scale")),
+      keys(read, "keys", source_words, width, longest),
+      cells(read_cells(read, "cells", width)),
+      from_word(read, target_words, width),
+      read_out(read, cells[0].hidden),
+      shortlist(std::move(list)) {
+  if (read.has("values.words")) values.emplace(read, "values", source_words, width, longest);
+  if (read.has("first_state.weight")) first_state = read.matrix("first_state", cells[0].hidden, width);
+  const Index gates = cells[0].gates(), to_read_out = read_out.takes_inputs() ? read_out.width() : 0;
+  require(cells[0].from_input.outputs() == gates + to_read_out && cells[0].from_state.outputs() == gates + width &&
+              from_word.outputs() == gates + width + to_read_out,
+          "the decoder's first layer has the wrong shape");
+  read_output(read);
 }
 
-void check(const Shortlist& list, Index source_words, Index target_words) {
-  require(Index(list.aligned.size()) == source_words * list.width, "the shortlist has the wrong shape");
-  for (const auto* words : {&list.common, &list.aligned})
-    require(std::all_of(words->begin(), words->end(), [&](int w) { return 0 <= w && w < target_words; }),
-            "the shortlist names a word that is not in the vocabulary");
-}
-
-}  // namespace
-
-Model::Model(const Tensors& tensors, Shortlist list, Index kernel_size, bool int8, const Kernels& kernels)
-    : kernels(kernels), shortlist(std::move(list)) {
-  const Reader read{tensors, int8};
-  width = read.size("embedding", 1), hidden = read.size("first_state.weight", 0);
-  source_words = read.size("embedding", 0), target_words = read.size("output.weight", 0);
-  longest = read.size("positions", 0);
+void Model::read_output(const Reader& read) {
   require(target_words > kSpecials, "the target vocabulary is empty");
-  check(shortlist, source_words, target_words);
-
-  embedding = read.table("embedding", source_words, width);
-  positions = read.table("positions", longest, width);
-  cnn_a = Tower(read, "cnn_a", width, kernel_size);
-  cnn_c = Tower(read, "cnn_c", width, kernel_size);
-  first_state = Matrix(read.weights("first_state", hidden, width));
-  from_state = Matrix(read.weights("from_state", 2 * width + 3 * hidden, hidden));
-  from_context = Matrix(read.weights("from_context", width + 3 * hidden, width));
-  from_word = word_table(Matrix(read.weights("from_word", 2 * width + 3 * hidden, width)),
-                         read.values("output.weight", {target_words, width}), target_words, width, kernels);
-  read_out = ReadOut(read, width);
-  output = read.weights("output", target_words, width);
-  if (shortlist.common.empty()) whole_output = Matrix(output);
+  common_words.resize(shortlist ? Index(kSpecials) : target_words);
+  std::iota(common_words.begin(), common_words.end(), 0);
+  if (!shortlist) {
+    common_output = read.matrix("output", target_words, read_out.width());
+    return;
+  }
+  require(shortlist->rows == source_words, "the shortlist has the wrong shape");
+  std::vector<char> is_common(target_words);
+  for (int word : shortlist->common) {
+    require(0 <= word && word < target_words, "the shortlist names a word that is not in the vocabulary");
+    if (word >= kSpecials && !is_common[word]) common_words.push_back(word);
+    is_common[word] = 1;
+  }
+  output = read.weights("output", target_words, read_out.width());
+  common_output.select(output, common_words.data(), Index(common_words.size()) / kBlock * kBlock);
 }
 
 }  // namespace convnmt

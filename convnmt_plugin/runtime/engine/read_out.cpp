@@ -4,34 +4,42 @@
 
 namespace convnmt {
 
-ReadOut::ReadOut(const Reader& read, Index width) : width_(width), leave_(read.norm("read_out", width)) {
-  if (!read.tensors.count("bend.up.weight")) return;
-  inner_ = read.size("bend.up.weight", 0);
-  enter_ = read.norm("bend.norm", width);
-  up_ = Matrix(read.weights("bend.up", inner_, width));
-  down_ = Matrix(read.weights("bend.down", width, inner_));
+ReadOut::ReadOut(const Reader& read, Index hidden) : width_(hidden) {
+  if (!read.has("read_out.weight")) return;
+  width_ = read.size("read_out.weight", 0);
+  from_state_ = read.matrix("read_out", width_, hidden);
+  if (!read.has("norm.weight")) return;
+  leave_ = read.norm("norm", width_);
+  if (!read.has("bend.up.weight")) return;
+  const Index inner = read.size("bend.up.weight", 0);
+  enter_ = read.norm("bend.norm", width_);
+  up_ = read.matrix("bend.up", inner, width_);
+  down_ = read.matrix("bend.down", width_, inner);
 }
 
-void ReadOut::run(const Kernels& kernels, float* r, Index rows, ReadOutScratch& scratch, float* features) const {
-  if (inner_)
-    add_feed_forward(kernels, r, rows, scratch);
+Rows ReadOut::start(const Kernels& kernels, Rows h, ReadOutScratch& scratch) const {
+  return from_state_.outputs() ? from_state_.apply(kernels, h, scratch.quantized, scratch.r) : h;
+}
+
+Rows ReadOut::finish(const Kernels& kernels, Rows r, ReadOutScratch& scratch) const {
+  if (!takes_inputs()) return r;
+  if (up_.outputs())
+    add_feed_forward(kernels, r, scratch);
   else
-    for (Index i = 0; i < rows; ++i) kernels.squash(r + i * width_, width_);
-  for (Index i = 0; i < rows; ++i)
-    kernels.layer_norm(r + i * width_, leave_.gain.data(), leave_.bias.data(), width_, features + i * width_);
+    for (Index i = 0; i < r.count; ++i) kernels.squash(r[i], width_);
+  const Rows features = room(scratch.normed, r.count, width_);
+  for (Index i = 0; i < r.count; ++i) leave_.apply(kernels, r[i], features[i]);
+  return features;
 }
 
-void ReadOut::add_feed_forward(const Kernels& kernels, float* r, Index rows, ReadOutScratch& scratch) const {
-  const Index d = width_;
-  float *narrow = room(scratch.narrow, rows * down_.stride()), *wide = room(scratch.wide, rows * up_.stride());
-  float* bent = room(scratch.bent, rows * inner_);
-  for (Index i = 0; i < rows; ++i)
-    kernels.layer_norm(r + i * d, enter_.gain.data(), enter_.bias.data(), d, narrow + i * d);
-  up_.apply(kernels, narrow, rows, scratch.quantized, wide);
-  std::fill_n(bent, rows * inner_, 0.f);
-  for (Index i = 0; i < rows; ++i) kernels.add_gelu(wide + i * up_.stride(), inner_, bent + i * inner_);
-  down_.apply(kernels, bent, rows, scratch.quantized, narrow);
-  for (Index i = 0; i < rows; ++i) kernels.add_to(narrow + i * down_.stride(), d, r + i * d);
+void ReadOut::add_feed_forward(const Kernels& kernels, Rows r, ReadOutScratch& scratch) const {
+  const Rows normed = room(scratch.normed, r.count, width_), bent = room(scratch.bent, r.count, up_.outputs());
+  for (Index i = 0; i < r.count; ++i) enter_.apply(kernels, r[i], normed[i]);
+  const Rows wide = up_.apply(kernels, normed, scratch.quantized, scratch.wide);
+  std::fill(bent[0], bent[r.count], 0.f);
+  for (Index i = 0; i < r.count; ++i) kernels.add_gelu(wide[i], up_.outputs(), bent[i]);
+  const Rows narrow = down_.apply(kernels, bent, scratch.quantized, scratch.narrow);
+  for (Index i = 0; i < r.count; ++i) kernels.add_to(narrow[i], width_, r[i]);
 }
 
 }  // namespace convnmt

@@ -1,4 +1,4 @@
-// From a step's state, context and word to the features that the output layer scores.
+// From the decoder's top state to the features that the output layer scores.
 #pragma once
 
 #include "tensors.h"
@@ -8,23 +8,28 @@ namespace convnmt {
 // A thread's space for the read-out.
 struct ReadOutScratch {
   Scratch quantized;
-  Buffer<float> wide, bent, narrow;
+  Buffer<float> r, normed, wide, bent, narrow;
 };
 
+// The features are h itself, or a linear map of h (nn/decoder.py), or Norm(bend(W_r [h; c; g])) (nn/fast.py).
 class ReadOut {
  public:
-  ReadOut() = default;
-  ReadOut(const Reader& read, Index width);
+  ReadOut(const Reader& read, Index hidden);
 
-  // r [rows][width] holds W_r [h; c; g], and is used up.
-  void run(const Kernels& kernels, float* r, Index rows, ReadOutScratch& scratch, float* features) const;
+  Index width() const { return width_; }
+  // Whether c and g count, whose products the caller then adds between the two calls below.
+  bool takes_inputs() const { return !leave_.gain.empty(); }
+
+  Rows start(const Kernels& kernels, Rows h, ReadOutScratch& scratch) const;
+  Rows finish(const Kernels& kernels, Rows r, ReadOutScratch& scratch) const;
 
  private:
-  void add_feed_forward(const Kernels& kernels, float* r, Index rows, ReadOutScratch& scratch) const;
+  void add_feed_forward(const Kernels& kernels, Rows r, ReadOutScratch& scratch) const;
 
-  Index width_ = 0, inner_ = 0;  // Without an inner width, a tanh stands for the feed-forward layer.
+  Index width_;
+  Matrix from_state_;
   Norm enter_, leave_;
-  Matrix up_, down_;
+  Matrix up_, down_;  // Without them, a tanh stands for the feed-forward layer.
 };
 
 }  // namespace convnmt

@@ -1,61 +1,47 @@
 #include "search.h"
 
 #include <algorithm>
-#include <stdexcept>
+#include <cmath>
+
+#include "batch.h"
 
 namespace convnmt {
+namespace {
 
-Search::Search(const Model& model, const SearchOptions& options) : encoder_(model), decoder_(model) {
-  if (options.beam < 1 || options.length_a < 0 || options.length_b < 1 || !(options.prune >= 0))
-    throw std::invalid_argument("the search's options are out of range");
-  const size_t count = options.beam == 1 ? kGreedyLanes : kLanes;
-  slots_.reserve(count);
-  while (slots_.size() < count) slots_.push_back({Beam(model, options), {}, 0});
-}
+constexpr size_t kGreedyLanes = 5, kLanes = 4;
 
-// Several sentences go through the towers at once: their weights and the decoder's together do not fit a core's cache.
-void Search::start(Slot& slot, const Sentences& sources, size_t sentence) {
-  if (sentence % kTogether == 0)
-    for (size_t i = 0; i < std::min(kTogether, sources.size() - sentence); ++i)
-      encoder_.encode(sources[sentence + i], waiting_[i]);
-  std::swap(slot.encoded, waiting_[sentence % kTogether]);
-  slot.sentence = sentence;
-  decoder_.start(slot.beam.lane, sources[sentence], slot.encoded.memory);
-  slot.beam.start(Index(sources[sentence].size()));
-}
+class Search : public Job {
+ public:
+  Search(const Model& model, const SearchOptions& options, size_t slots, size_t sentences, size_t count)
+      : results(sentences), beams_(slots, Beam(model, options)), count_(count) {}
 
-std::vector<Hypothesis> Search::translate(const Sentences& sources) {
-  std::vector<Hypothesis> results(sources.size());
-  std::vector<Slot*> busy;
-  std::vector<Lane*> lanes;
-  size_t next = 0;
-  for (; next < std::min(slots_.size(), sources.size()); ++next) {
-    start(slots_[next], sources, next);
-    busy.push_back(&slots_[next]);
+  void start(size_t slot, size_t, Lane& lane) override { beams_[slot].start(lane); }
+
+  bool go_on(size_t slot, size_t sentence, Lane& lane) override {
+    Beam& beam = beams_[slot];
+    if (beam.go_on(lane)) return true;
+    for (size_t i = 0; i < std::min(count_, beam.count()); ++i) results[sentence].push_back(beam.result(i));
+    return false;
   }
-  while (!busy.empty()) {
-    lanes.clear();
-    for (Slot* slot : busy) lanes.push_back(&slot->beam.lane);
-    decoder_.step(lanes);
-    for (Slot*& slot : busy) {
-      if (slot->beam.go_on()) continue;
-      results[slot->sentence] = slot->beam.result(0);
-      if (next < sources.size())
-        start(*slot, sources, next++);
-      else
-        slot = nullptr;
-    }
-    busy.erase(std::remove(busy.begin(), busy.end(), nullptr), busy.end());
-  }
-  return results;
-}
 
-std::vector<Hypothesis> Search::alternatives(const std::vector<int>& source) {
-  translate({source});
-  const Beam& beam = slots_[0].beam;
-  std::vector<Hypothesis> results;
-  while (results.size() < beam.count()) results.push_back(beam.result(results.size()));
-  return results;
+  std::vector<std::vector<Hypothesis>> results;
+
+ private:
+  std::vector<Beam> beams_;
+  const size_t count_;
+};
+
+}  // namespace
+
+std::vector<std::vector<Hypothesis>> search(const Model& model, const Sentences& sources, const SearchOptions& options,
+                                            size_t count) {
+  require(options.beam >= 1 && options.prune >= 0 && std::isfinite(options.word_penalty) &&
+              std::min(options.length_a, options.length_b) >= 0 && options.length_a + options.length_b >= 1,
+          "the search's options are out of range");
+  const size_t slots = options.beam == 1 ? kGreedyLanes : kLanes;
+  Search job(model, options, slots, sources.size(), count);
+  run_batch(model, sources, slots, false, job);
+  return std::move(job.results);
 }
 
 }  // namespace convnmt
