@@ -25,6 +25,9 @@ CAUTIOUS_PRUNE = 4.0
 KEPT_KILOBYTES = 32 * 1024
 """The products with target words' embeddings are kept until they take so much memory."""
 
+LANES = 6
+"""So many sentences share each step of a search."""
+
 LOOSER = 3
 """A search for several candidates prunes so many times later."""
 
@@ -134,8 +137,12 @@ class NativeSearch:
             word_penalty=self._settings.word_penalty,
             allows_unknown=self._settings.replace_unk,
             unknown_offset=self._settings.unk_offset,
+            lanes=self._lanes(beam),
         )
         return self._model.search(sources, options, count)
+
+    def _lanes(self, beam: int) -> int:
+        return LANES
 
 
 def can_run(model: SavedModel) -> bool:

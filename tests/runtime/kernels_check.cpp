@@ -18,8 +18,8 @@ Buffer<float> results(const Kernels& kernels, Index rows, Index n, Index outputs
   const Index padded = round_up(rows, kBlock);
   auto x = random(rows * n);
   const auto w = random(outputs * n), a = random(4 * n), b = random(4 * n), c = random(4 * n);
-  const auto keys = random(n * padded);
-  Buffer<float> all, y(rows * round_up(outputs, kBlock) + 2 * n + kBlock), weights(padded);
+  const auto keys = random(n * padded), values = random(rows * round_up(n, kBlock));
+  Buffer<float> all, y(rows * round_up(outputs, kBlock) + 2 * n + kBlock), weights(2 * padded);
   const auto keep = [&] { all.insert(all.end(), y.begin(), y.end()); };
   Scratch scratch;
   Weights rounded(outputs, n, true);
@@ -41,7 +41,8 @@ Buffer<float> results(const Kernels& kernels, Index rows, Index n, Index outputs
   for (uint16_t& bits : float16) bits = uint16_t(chance() & (extreme ? 0x83ff : 0xbfff));
   kernels.widen(float16.data(), n, y.data()), keep();
   all.push_back(kernels.rescale(y.data(), n, 0.3f, 1e9f)), keep();
-  kernels.attend({keys.data(), x.data(), rows, n}, a.data(), b.data(), weights.data(), y.data()), keep();
+  const Rows queries{y.data(), 2, round_up(n, kBlock)};
+  kernels.attend({keys.data(), values.data(), rows, n}, queries, {weights.data(), 2, padded}), keep();
   return all;
 }
 

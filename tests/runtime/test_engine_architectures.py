@@ -183,8 +183,8 @@ def test_a_preset_translates_scores_and_aligns_without_torch(tmp_path):
         "import sys\n"
         "from convnmt_plugin import Translator\n"
         "model = Translator.load(sys.argv[1])\n"
-        "print(bool(model.translate('w4 w5')), model.score('w4', 'w6').score < 0, len(model.align('w4', 'w5 w6').links))\n"
-        "print('torch' in sys.modules)"
+        "print(bool(model.translate('w4 w5')), model.score('w4', 'w6').score < 0)\n"
+        "print(len(model.align('w4', 'w5 w6').links), 'torch' in sys.modules)"
     )
     assert command(sys.executable, "-c", program, tmp_path / "model").stdout.split() == ["True", "True", "2", "False"]
 

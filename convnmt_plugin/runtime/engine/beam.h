@@ -16,6 +16,7 @@ struct SearchOptions {
   float word_penalty;        // Add this to the log-probability of every word but kEnd.
   bool allows_unknown;
   Index unknown_offset;  // A kUnknown points so far after the most attended source word.
+  Index lanes;           // So many sentences share a step. No result depends on it.
 };
 
 class Beam {

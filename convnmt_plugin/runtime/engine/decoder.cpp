@@ -24,11 +24,14 @@ void Decoder::start(Lane& lane, const std::vector<int>& source) {
   // h_0 = tanh(W_0 mean(v))
   const Memory& memory = lane.encoded.memory;
   const Index d = model_.width, n = model_.first_state.outputs();
-  const float share = 1 / float(memory.length);
+  const float share = 1 / float(memory.length), *block = memory.values;
   float* mean = room(context_, d);
-  std::fill_n(mean, d, 0.f);
-  for (Index j = 0; j < memory.length; ++j)
-    for (Index c = 0; c < d; ++c) mean[c] += memory.values[j * d + c] * share;
+  for (Index c = 0; c < d; c += kBlock) {
+    float sums[kBlock] = {};
+    for (Index j = 0; j < memory.length; ++j, block += kBlock)
+      for (Index l = 0; l < kBlock; ++l) sums[l] += block[l] * share;
+    std::copy_n(sums, kBlock, mean + c);
+  }
   std::copy_n(model_.first_state.apply(kernels_, {mean, 1, d}, scratch_, of_state_).data, n, lane.state_[0]);
   kernels_.squash(lane.state_[0], n);
 }
@@ -39,6 +42,7 @@ void Decoder::step(const std::vector<Lane*>& lanes) {
   const Rows state = room(after_, Index(words_.size()), state_size_);
 
   const Cell& first = model_.cells[0];
+  for (const float* of_word : of_word_) prefetch(of_word + first.gates(), model_.width);
   const Rows of_state = first.from_state.apply(kernels_, before, scratch_, of_state_);
   const Rows of_context = first.from_input.apply(kernels_, attend(lanes, of_state), scratch_, of_context_);
   for (Index r = 0; r < state.count; ++r)
@@ -84,19 +88,21 @@ Rows Decoder::gather(const std::vector<Lane*>& lanes) {
   return before.part(0, count);
 }
 
-// Gives each prefix's context.
+// Gives each prefix's context, in the place of its query.
 Rows Decoder::attend(const std::vector<Lane*>& lanes, Rows of_state) {
-  const Index gates = model_.cells[0].gates();
-  const Rows context = room(context_, Index(words_.size()), model_.width);
-  for (const float* of_word : of_word_) prefetch(of_word + gates, model_.width);
-  Index r = 0;
+  const Index gates = model_.cells[0].gates(), d = model_.width;
+  const Rows context = room(context_, Index(words_.size()), round_up(d, kBlock));
+  Index first = 0;
   for (Lane* lane : lanes) {
-    lane->attention = room(lane->attention_, Index(lane->beam.size()), round_up(lane->length(), kBlock));
-    for (Index i = 0; i < lane->attention.count; ++i, ++r) {
+    const Index count = Index(lane->beam.size());
+    for (Index r = first; r < first + count; ++r) {
+      std::copy_n(of_state[parents_[r]] + gates, d, context[r]);
+      kernels_.add_to(of_word_[r] + gates, d, context[r]);
       prefetch(of_word_[r], model_.from_word.outputs());
-      kernels_.attend(lane->encoded.memory, of_state[parents_[r]] + gates, of_word_[r] + gates, lane->attention[i],
-                      context[r]);
     }
+    lane->attention = room(lane->attention_, count, round_up(lane->length(), kBlock));
+    kernels_.attend(lane->encoded.memory, context.part(first, count), lane->attention);
+    first += count;
   }
   return context;
 }

@@ -1,71 +1,40 @@
-// Everything but the int8 product, as loops for the compiler to vectorise. Each kernels_*.cpp includes this file
-// inside its own unnamed namespace and instruction set. Sums run in kBlock fixed lanes, so their order never varies.
+// Everything but the int8 product. Each kernels_*.cpp defines LANES, and then includes this file inside its own unnamed
+// namespace and instruction set.
 
-#ifdef _MSC_VER
-#define LANES for (Index l = 0; l < kBlock; ++l)
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 20")
-#define LANES _Pragma("omp simd") for (Index l = 0; l < kBlock; ++l)
-#endif
-
-inline float larger(float a, float b) { return a > b ? a : b; }  // b if either is NaN
-inline float smaller(float a, float b) { return a < b ? a : b; }
-inline float add(float a, float b) { return a + b; }
-
-template <class To, class From>
-inline To same_bits(From from) {
-  To to;
-  memcpy(&to, &from, sizeof to);
-  return to;
-}
-
-template <class Combine, class Term>
-inline float reduce(Index n, float start, Combine combine, Term term) {
-  float lanes[kBlock];
-  LANES lanes[l] = start;
-  Index i = 0;
-  for (; i + kBlock <= n; i += kBlock) LANES lanes[l] = combine(lanes[l], term(i + l));
-  for (; i < n; ++i) start = combine(start, term(i));
-  float half[8];
-  for (Index l = 0; l < 8; ++l) half[l] = combine(lanes[l], lanes[l + 8]);
-  for (Index l = 0; l < 4; ++l) half[l] = combine(half[l], half[l + 4]);
-  return combine(start, combine(combine(half[0], half[2]), combine(half[1], half[3])));
-}
-
-template <class Term>
-inline float sum_of(Index n, Term term) {
-  return reduce(n, 0.f, [](float a, float b) { return add(a, b); }, term);
-}
-
-template <class Term>
-inline float max_of(Index n, Term term) {
-  return reduce(n, -INFINITY, [](float a, float b) { return larger(a, b); }, term);
-}
+#include "vectors.h"
 
 // e^x = 2^n e^r, to a relative 4e-6. The clamp keeps products of results clear of slow denormal numbers.
-inline float exponential(float x) {
-  x = smaller(larger(x, -40.f), 40.f);
-  const float shifted = x * 1.44269504f + 12582912.f;  // leaves n, rounded, in the lowest bits
-  const float r = x - (shifted - 12582912.f) * 0.693147181f;
-  const float power = same_bits<float>((same_bits<uint32_t>(shifted) + 127) << 23);
-  const float square = r * r;
+template <class T>
+inline T exponential(T x) {
+  using Whole = std::conditional_t<sizeof(T) == sizeof(float), uint32_t, Bits>;
+  x = smaller(larger(x, all<T>(-40)), all<T>(40));
+  const T shifted = x * 1.44269504f + 12582912.f;  // leaves n, rounded, in the lowest bits
+  const T r = x - (shifted - 12582912.f) * 0.693147181f;
+  const T power = same_bits<T>((same_bits<Whole>(shifted) + 127) << 23);
+  const T square = r * r;
   return power * ((1 + r) + square * ((1 / 2.f + r * (1 / 6.f)) + square * (1 / 24.f + r * (1 / 120.f))));
 }
 
-inline float logistic(float x) { return 1 / (1 + exponential(-x)); }
-inline float hyperbolic(float x) { return 2 / (1 + exponential(-2 * x)) - 1; }
+template <class T>
+inline T logistic(T x) {
+  return 1 / (1 + exponential(-x));
+}
+
+template <class T>
+inline T hyperbolic(T x) {
+  return 2 / (1 + exponential(-2 * x)) - 1;
+}
 
 // x Phi(x), with the normal tail of Abramowitz and Stegun, 26.2.17.
-inline float gelu(float x) {
-  const float size = larger(x, -x), t = 1 / (1 + 0.2316419f * size);
-  const float series =
-      t * (0.31938153f + t * (-0.35656378f + t * (1.78147794f + t * (-1.82125598f + t * 1.33027443f))));
-  return larger(x, 0) - size * 0.39894228f * exponential(-0.5f * x * x) * series;
+template <class T>
+inline T gelu(T x) {
+  const T size = larger(x, -x), t = 1 / (1 + 0.2316419f * size);
+  const T series = t * (0.31938153f + t * (-0.35656378f + t * (1.78147794f + t * (-1.82125598f + t * 1.33027443f))));
+  return larger(x, T{}) - size * 0.39894228f * exponential(-0.5f * x * x) * series;
 }
 
 float dot(const float* a, const float* b, Index n) {
-  return sum_of(n, [=](Index i) { return a[i] * b[i]; });
+  return sum_of(n, [=](auto at) { return at(a) * at(b); });
 }
 
 // The exponent gains 112. A subnormal number is read with a leading 1, which is then taken off.
@@ -79,109 +48,111 @@ void widen(const uint16_t* __restrict float16, Index n, float* __restrict x) {
 }
 
 bool rescale(float* x, Index n, float scale, float factor) {
-  int all = 1;
-  for (Index i = 0; i < n; ++i) x[i] = x[i] * scale * factor, all &= fabsf(x[i]) < kHuge;
-  return all;
+  int fits = 1;
+  for (Index i = 0; i < n; ++i) x[i] = x[i] * scale * factor, fits &= fabsf(x[i]) < kHuge;
+  return fits;
 }
 
-float quantize(const float* __restrict x, Index n, uint8_t* __restrict q) {
-  const float scale = larger(max_of(n, [=](Index i) { return larger(x[i], -x[i]); }), 1e-10f) / (kZero - 1);
+float quantize(const float* x, Index n, uint8_t* q) {
+  const float scale = larger(max_of(n, [=](auto at) { return larger(at(x), -at(x)); }), 1e-10f) / (kZero - 1);
   const float inverse = 1 / scale;
-  for (Index i = 0; i < n; ++i) q[i] = uint8_t(int(smaller(larger(x[i] * inverse + (kZero + 0.5f), 0), 127)));
+  each(n, [=](auto at) {
+    using T = decltype(at(x));
+    put_bytes(q + at.i, smaller(larger(at(x) * inverse + (kZero + 0.5f), T{}), all<T>(127)));
+  });
   return scale;
 }
 
-void layer_norm(const float* __restrict x, const float* gain, const float* bias, Index n, float* __restrict y) {
-  const float mean = sum_of(n, [=](Index i) { return x[i]; }) / float(n);
-  const float variance = sum_of(n, [=](Index i) { return (x[i] - mean) * (x[i] - mean); }) / float(n);
+void layer_norm(const float* x, const float* gain, const float* bias, Index n, float* y) {
+  const float mean = sum_of(n, [=](auto at) { return at(x); }) / float(n);
+  const float variance = sum_of(n, [=](auto at) { return (at(x) - mean) * (at(x) - mean); }) / float(n);
   const float inverse = 1 / sqrtf(variance + 1e-5f);
-  for (Index i = 0; i < n; ++i) y[i] = (x[i] - mean) * inverse * gain[i] + bias[i];
+  fill(y, n, [=](auto at) { return (at(x) - mean) * inverse * at(gain) + at(bias); });
 }
 
-void add_gelu(const float* __restrict x, Index n, float* __restrict sum) {
-  for (Index i = 0; i < n; ++i) sum[i] += gelu(x[i]);
+void add_gelu(const float* x, Index n, float* sum) {
+  fill(sum, n, [=](auto at) { return at(sum) + gelu(at(x)); });
 }
 
-void add_to(const float* __restrict x, Index n, float* __restrict sum) {
-  for (Index i = 0; i < n; ++i) sum[i] += x[i];
+void add_to(const float* x, Index n, float* sum) {
+  fill(sum, n, [=](auto at) { return at(sum) + at(x); });
 }
 
 void squash(float* x, Index n) {
-  for (Index i = 0; i < n; ++i) x[i] = hyperbolic(x[i]);
+  fill(x, n, [=](auto at) { return hyperbolic(at(x)); });
 }
 
-// Three short loops, not one long one: the CPU then overlaps many rounds of each.
-void gru(const float* word, const float* context, const float* state, const float* h, Index n, float* __restrict next) {
-  for (Index i = 0; i < n; ++i) next[i] = logistic(word[i] + context[i] + state[i]) * state[2 * n + i];
-  for (Index i = 0; i < n; ++i) next[i] = hyperbolic(word[2 * n + i] + context[2 * n + i] + next[i]);
-  for (Index i = 0; i < n; ++i) next[i] += logistic(word[n + i] + context[n + i] + state[n + i]) * (h[i] - next[i]);
+// Short loops, and not one long one: the CPU then overlaps many rounds of each.
+void gru(const float* word, const float* context, const float* state, const float* h, Index n, float* next) {
+  const auto input = [=](Index gate, auto at) { return at(word + gate * n) + at(context + gate * n); };
+  fill(next, n, [=](auto at) { return logistic(input(0, at) + at(state)) * at(state + 2 * n); });
+  fill(next, n, [=](auto at) { return hyperbolic(input(2, at) + at(next)); });
+  fill(next, n, [=](auto at) { return at(next) + logistic(input(1, at) + at(state + n)) * (at(h) - at(next)); });
 }
 
-void lstm(const float* word, const float* context, const float* state, const float* before, Index n,
-          float* __restrict next) {
-  const auto gate = [=](Index which, Index i) {
-    return word[which * n + i] + context[which * n + i] + state[which * n + i];
+void lstm(const float* word, const float* context, const float* state, const float* before, Index n, float* next) {
+  const auto sum = [=](Index gate, auto at) {
+    return at(word + gate * n) + at(context + gate * n) + at(state + gate * n);
   };
-  for (Index i = 0; i < n; ++i) next[i] = logistic(gate(0, i));
-  for (Index i = 0; i < n; ++i) next[i] *= hyperbolic(gate(2, i));
-  for (Index i = 0; i < n; ++i) next[n + i] = next[i] + logistic(gate(1, i)) * before[n + i];
-  for (Index i = 0; i < n; ++i) next[i] = hyperbolic(next[n + i]);
-  for (Index i = 0; i < n; ++i) next[i] *= logistic(gate(3, i));
+  float *h = next, *c = next + n;
+  fill(c, n, [=](auto at) { return logistic(sum(0, at)); });
+  fill(c, n, [=](auto at) { return at(c) * hyperbolic(sum(2, at)); });
+  fill(c, n, [=](auto at) { return at(c) + logistic(sum(1, at)) * at(before + n); });
+  fill(h, n, [=](auto at) { return hyperbolic(at(c)); });
+  fill(h, n, [=](auto at) { return at(h) * logistic(sum(3, at)); });
 }
 
 float maximum(const float* x, Index n) {
-  return max_of(n, [=](Index i) { return x[i]; });
+  return max_of(n, [=](auto at) { return at(x); });
 }
 
 float log_sum_exp(const float* x, Index n) {
   const float top = maximum(x, n);
-  return top + logf(sum_of(n, [=](Index i) { return exponential(x[i] - top); }));
+  return top + logf(sum_of(n, [=](auto at) { return exponential(at(x) - top); }));
 }
 
 Index at_least(const float* x, Index n, float base, float floor, int* places) {
   Index count = 0;
-  for (Index i = 0; i < n; i += kBlock) {
-    int any = 0;
-    for (Index l = 0; l < kBlock; ++l) any |= -int(base + x[i + l] >= floor);
-    if (!any) continue;
-    for (Index l = i; l < i + kBlock; ++l) places[count] = int(l), count += base + x[l] >= floor;
+  for (Index i = 0; i < n; i += kLanes) {
+    const unsigned found = at_least_in(base + load<Floats>(x + i), all<Floats>(floor));
+    if (!found) continue;
+    for (Index l = 0; l < kLanes; ++l) places[count] = int(i + l), count += found >> l & 1;
   }
   return count;
 }
 
-// result [kBlock] = sum_i weights[i] * rows[i * stride ...]. Four sums at once hide the time that an addition takes.
-inline void mix(const float* weights, const float* rows, Index count, Index stride, float* result) {
-  float a[kBlock] = {}, b[kBlock] = {}, c[kBlock] = {}, d[kBlock] = {};
+// result [kBlock] = sum_i weights[i] * rows[i][kBlock]. Four sums at once hide the time that an addition takes.
+inline void mix(const float* weights, const float* rows, Index count, float* result) {
+  Floats sums[4][kVectors] = {};
+  const auto add = [&](Floats* sum, Index i) {
+    UNROLLED for (Index v = 0; v < kVectors; ++v) sum[v] += weights[i] * load<Floats>(rows + i * kBlock + v * kLanes);
+  };
   Index i = 0;
-  for (; i + 4 <= count; i += 4, rows += 4 * stride) {
-    LANES {
-      a[l] += weights[i] * rows[l], b[l] += weights[i + 1] * rows[stride + l];
-      c[l] += weights[i + 2] * rows[2 * stride + l], d[l] += weights[i + 3] * rows[3 * stride + l];
-    }
-  }
-  for (; i < count; ++i, rows += stride) LANES a[l] += weights[i] * rows[l];
-  LANES result[l] = (a[l] + b[l]) + (c[l] + d[l]);
+  for (; i + 4 <= count; i += 4) add(sums[0], i), add(sums[1], i + 1), add(sums[2], i + 2), add(sums[3], i + 3);
+  for (; i < count; ++i) add(sums[0], i);
+  UNROLLED for (Index v = 0; v < kVectors; ++v)
+      put(result + v * kLanes, (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]));
 }
 
-void attend(const Memory& m, const float* a, const float* b, float* __restrict weights, float* __restrict context) {
-  const Index padded = round_up(m.length, kBlock);
-  float* query = context;
-  for (Index c = 0; c < m.width; ++c) query[c] = a[c] + b[c];
-  for (Index j = 0; j < padded; j += kBlock) mix(query, m.keys + j, m.width, padded, weights + j);
-  for (int j = 0; j < int(padded); ++j) weights[j] = j < int(m.length) ? weights[j] : -INFINITY;
-  const float top = maximum(weights, padded);
-  for (Index j = 0; j < padded; ++j) weights[j] = exponential(weights[j] - top);
-  const float inverse = 1 / sum_of(padded, [=](Index j) { return weights[j]; });
-  for (Index j = 0; j < padded; ++j) weights[j] *= inverse;
-  // The last block may run into the buffers' slack.
-  for (Index c = 0; c < m.width; c += kBlock) mix(weights, m.values + c, m.length, m.width, context + c);
+inline void softmax(float* x, Index length) {
+  const Index padded = round_up(length, kBlock);
+  for (Index j = length; j < padded; ++j) x[j] = -INFINITY;
+  const float top = maximum(x, padded);
+  fill(x, padded, [=](auto at) { return exponential(at(x) - top); });
+  const float inverse = 1 / sum_of(padded, [=](auto at) { return at(x); });
+  fill(x, padded, [=](auto at) { return at(x) * inverse; });
 }
 
-inline int32_t quad_at(const uint8_t* x) {
-  int32_t quad;
-  memcpy(&quad, x, sizeof quad);
-  return quad;
+// A block of keys or values serves all rows while it is in the nearest cache.
+void attend(const Memory& m, Rows queries, Rows weights) {
+  for (Index j = 0; j < m.length; j += kBlock)
+    for (Index r = 0; r < queries.count; ++r) mix(queries[r], m.keys + j * m.width, m.width, weights[r] + j);
+  for (Index r = 0; r < queries.count; ++r) softmax(weights[r], m.length);
+  for (Index c = 0; c < m.width; c += kBlock)
+    for (Index r = 0; r < queries.count; ++r) mix(weights[r], m.values + c * m.length, m.length, queries[r] + c);
 }
+
+inline int32_t quad_at(const uint8_t* x) { return load<int32_t>(x); }
 
 // Covers all rows of a product, from `block` on, with tiles of at most 5 rows.
 template <template <int> class Tile>
@@ -206,11 +177,13 @@ void tiled(const Product& p) {
 }
 
 inline void store(const Product& p, Index block, Index row, const int32_t* sums) {
-  const Index o = block * kBlock;
-  const float x_scale = p.x_scale[row], *scale = p.scale + o, *bias = p.bias + o;
-  const int32_t* offset = p.offset + o;
-  float* y = p.y + row * p.y_stride + o;
-  LANES y[l] = float(sums[l] - offset[l]) * (x_scale * scale[l]) + bias[l];
+  float* y = p.y + row * p.y_stride;
+  const float x_scale = p.x_scale[row], *scale = p.scale, *bias = p.bias;
+  const int32_t* offset = p.offset;
+  UNROLLED for (Index l = 0; l < kBlock; l += kLanes) {
+    const At<Floats> at{block * kBlock + l};
+    put(y + at.i, to_float(load<Ints>(sums + l) - load<Ints>(offset + at.i)) * (x_scale * at(scale)) + at(bias));
+  }
 }
 
 template <template <int> class Tile, template <int> class Wide = Tile, int Blocks = 1>

@@ -11,6 +11,9 @@ namespace convnmt {
 
 std::vector<const Kernels*> available_kernels() {
   std::vector<const Kernels*> found;
+#ifdef CONVNMT_AMX
+  if (amx_kernels()) found.push_back(amx_kernels());
+#endif
 #if defined(CONVNMT_X86) && defined(_MSC_VER)
   int basic[4], extended[4];
   __cpuid(basic, 1);

@@ -4,12 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #if defined(__x86_64__) || defined(_M_X64)
 #define CONVNMT_X86 1
 #elif defined(__aarch64__)
 #define CONVNMT_ARM 1
+#endif
+#if defined(CONVNMT_X86) && defined(__linux__) && (__GNUC__ >= 11 || __clang_major__ >= 12)
+#define CONVNMT_AMX 1
 #endif
 
 namespace convnmt {
@@ -19,6 +23,8 @@ using Index = std::ptrdiff_t;
 // Weights are packed in blocks of 16 outputs. In a block, each output's next 4 inputs lie side by side.
 constexpr Index kBlock = 16;
 constexpr Index kQuad = 4;
+// A kernel may read so many bytes after the last block.
+constexpr Index kWeightSlack = 1024;
 // Activations have 7 bits, around this zero.
 constexpr int kZero = 64;
 // AVX2 is fastest if it may add a group of quads in 16 bits, each half of a quad apart. So weights are scaled to keep
@@ -29,6 +35,16 @@ constexpr float kHalfGroupSum = 254;
 constexpr float kHuge = 1e8f;
 
 constexpr Index round_up(Index n, Index multiple) { return (n + multiple - 1) / multiple * multiple; }
+
+// A view of `count` rows of numbers, each `stride` after the last.
+struct Rows {
+  float* data = nullptr;
+  Index count = 0, stride = 0;
+
+  float* operator[](Index row) const { return data + row * stride; }
+  Rows part(Index first, Index rows) const { return {(*this)[first], rows, stride}; }
+  Rows from_column(Index first) const { return {data + first, count, stride}; }
+};
 
 // y[r][o] = (sum_i x[r][i] w[o][i] - offset[o]) * (x_scale[r] * scale[o]) + bias[o]
 struct Product {
@@ -45,8 +61,8 @@ struct Product {
 
 // One sentence's keys and values, which all of its beams share.
 struct Memory {
-  const float* keys;    // [width][round_up(length, kBlock)], times the attention's scale
-  const float* values;  // [length][width]
+  const float* keys;    // [blocks of tokens][width][kBlock], times the attention's scale
+  const float* values;  // [blocks of channels][length][kBlock]
   Index length, width;
 };
 
@@ -67,8 +83,8 @@ struct Kernels {
   void (*gru)(const float* word, const float* context, const float* state, const float* h, Index n, float* next);
   // The same for the gates i, f, g, o of its LSTM. `before` and `next` are [h; c].
   void (*lstm)(const float* word, const float* context, const float* state, const float* before, Index n, float* next);
-  // The query is a + b. `weights` is scratch of round_up(length, kBlock).
-  void (*attend)(const Memory&, const float* a, const float* b, float* weights, float* context);
+  // Each query becomes its context. The rows of both arguments must hold whole blocks.
+  void (*attend)(const Memory&, Rows queries, Rows weights);
   // For these three, n is a multiple of kBlock.
   float (*maximum)(const float* x, Index n);
   float (*log_sum_exp)(const float* x, Index n);
@@ -80,5 +96,9 @@ struct Kernels {
 std::vector<const Kernels*> available_kernels();
 
 extern const Kernels kPortable, kAvx2, kAvx512, kAvx512Vnni, kNeonDot;
+
+#ifdef CONVNMT_AMX
+const Kernels* amx_kernels();  // or null, unless both the CPU and the system allow them
+#endif
 
 }  // namespace convnmt

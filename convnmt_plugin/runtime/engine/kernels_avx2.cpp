@@ -14,6 +14,7 @@
 
 namespace convnmt {
 namespace {
+#define LANES 8
 #include "elementwise.h"
 
 template <int Rows>

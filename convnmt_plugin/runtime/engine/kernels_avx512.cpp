@@ -14,6 +14,7 @@
 
 namespace convnmt {
 namespace {
+#define LANES 16
 #include "elementwise.h"
 
 template <int Rows>

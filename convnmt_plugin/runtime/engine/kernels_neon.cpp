@@ -14,6 +14,7 @@
 
 namespace convnmt {
 namespace {
+#define LANES 4
 #include "elementwise.h"
 
 template <int Rows>

@@ -6,6 +6,7 @@
 
 namespace convnmt {
 namespace {
+#define LANES 4
 #include "elementwise.h"
 
 template <int Rows>
@@ -16,7 +17,8 @@ struct Tile {
       const uint8_t* x = p.x + row * p.x_stride;
       int32_t sums[kBlock] = {};
       for (Index q = 0; q < p.quads; ++q, x += kQuad, w += kBlock * kQuad) {
-        LANES sums[l] += x[0] * w[4 * l] + x[1] * w[4 * l + 1] + x[2] * w[4 * l + 2] + x[3] * w[4 * l + 3];
+        for (Index l = 0; l < kBlock; ++l)
+          sums[l] += x[0] * w[4 * l] + x[1] * w[4 * l + 1] + x[2] * w[4 * l + 2] + x[3] * w[4 * l + 3];
       }
       store(p, block, row, sums);
     }

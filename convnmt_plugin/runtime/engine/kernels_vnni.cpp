@@ -14,6 +14,7 @@
 
 namespace convnmt {
 namespace {
+#define LANES 16
 #include "elementwise.h"
 
 constexpr int kWide = 4;  // Its 20 sums hide the time that one takes, and share each load.

@@ -8,16 +8,25 @@
 namespace convnmt {
 namespace {
 
+// The smallest unit of a row's weights at which they keep to 127, and the sums of each group to kHalfGroupSum.
 float finest_step(const float* row, Index inputs) {
-  float step = 1e-12f;
-  for (Index first = 0; first < inputs; first += kGroup * kQuad) {
-    float sums[2][2] = {};  // by half of a quad, and by sign
-    for (Index i = first; i < std::min(inputs, first + kGroup * kQuad); ++i) {
-      const float size = std::abs(row[i]), sum = sums[i % kQuad / 2][row[i] < 0] += size / kHalfGroupSum;
-      step = std::max({step, size / 127, sum});
+  constexpr Index kSize = kGroup * kQuad;
+  float largest = 0, step = 1e-12f;
+  for (Index first = 0; first < inputs; first += kSize) {
+    float group[kSize] = {}, up[kSize], down[kSize], sums[4] = {};  // The sums are by half of a quad, and by sign.
+    std::copy_n(row + first, std::min(kSize, inputs - first), group);
+#pragma omp simd reduction(max : largest)
+    for (Index i = 0; i < kSize; ++i) {
+      const float share = group[i] / kHalfGroupSum, size = std::abs(group[i]);
+      largest = largest > size ? largest : size;
+      up[i] = share > 0 ? share : 0, down[i] = up[i] - share;
     }
+    for (Index quad = 0; quad < kSize; quad += kQuad)
+      for (Index i = quad; i < quad + 2; ++i)
+        sums[0] += up[i], sums[1] += down[i], sums[2] += up[i + 2], sums[3] += down[i + 2];
+    step = std::max(step, std::max(std::max(sums[0], sums[1]), std::max(sums[2], sums[3])));
   }
-  return step;
+  return std::max(step, largest / 127);
 }
 
 }  // namespace
@@ -62,7 +71,7 @@ void Matrix::select(const Weights& weights, const int* rows, Index count) {
   scale_.assign(stride(), 0);
   offset_.assign(stride(), 0);
   const Index quads = quads_;
-  int8_t* packed = room(packed_, stride() * quads * kQuad);
+  int8_t* packed = room(packed_, stride() * quads * kQuad + kWeightSlack);
   for (Index o = 0; o < count; ++o) scale_[o] = weights.scale[rows[o]], offset_[o] = weights.offset[rows[o]];
   for (Index o = 0; o < count; ++o) prefetch(&weights.rounded[rows[o] * quads * kQuad], quads * kQuad);
   for (Index o = 0; o < count; ++o) {

@@ -31,16 +31,6 @@ T* room(Buffer<T>& buffer, Index size) {
   return buffer.data();
 }
 
-// A view of `count` rows of numbers, each `stride` after the last.
-struct Rows {
-  float* data = nullptr;
-  Index count = 0, stride = 0;
-
-  float* operator[](Index row) const { return data + row * stride; }
-  Rows part(Index first, Index rows) const { return {(*this)[first], rows, stride}; }
-  Rows from_column(Index first) const { return {data + first, count, stride}; }
-};
-
 inline Rows room(Buffer<float>& buffer, Index count, Index stride) {
   return {room(buffer, count * stride), count, stride};
 }

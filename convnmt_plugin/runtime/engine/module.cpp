@@ -112,8 +112,8 @@ NB_MODULE(_convnmt_engine, module) {
   nb::class_<convnmt::Shortlist>(module, "Shortlist")
       .def("__init__", convnmt::build_shortlist, "common"_a, "aligned"_a);
   nb::class_<convnmt::SearchOptions>(module, "SearchOptions")
-      .def(nb::init<int, float, int, int, float, bool, int>(), "beam"_a, "prune"_a, "length_a"_a, "length_b"_a,
-           "word_penalty"_a, "allows_unknown"_a, "unknown_offset"_a);
+      .def(nb::init<int, float, int, int, float, bool, int, int>(), "beam"_a, "prune"_a, "length_a"_a, "length_b"_a,
+           "word_penalty"_a, "allows_unknown"_a, "unknown_offset"_a, "lanes"_a);
   nb::class_<convnmt::Model>(module, "Model")
       .def("__init__", convnmt::build_model, "tensors"_a, "numbers"_a, "shortlist"_a.none(), "int8"_a, "kernels"_a)
       .def("search", convnmt::search, "sources"_a, "options"_a, "count"_a, unlocked)

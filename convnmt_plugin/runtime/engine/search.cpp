@@ -8,8 +8,6 @@
 namespace convnmt {
 namespace {
 
-constexpr size_t kGreedyLanes = 5, kLanes = 4;
-
 class Search : public Job {
  public:
   Search(const Model& model, const SearchOptions& options, size_t slots, size_t sentences, size_t count)
@@ -35,10 +33,10 @@ class Search : public Job {
 
 std::vector<std::vector<Hypothesis>> search(const Model& model, const Sentences& sources, const SearchOptions& options,
                                             size_t count) {
-  require(options.beam >= 1 && options.prune >= 0 && std::isfinite(options.word_penalty) &&
+  require(options.beam >= 1 && options.lanes >= 1 && options.prune >= 0 && std::isfinite(options.word_penalty) &&
               std::min(options.length_a, options.length_b) >= 0 && options.length_a + options.length_b >= 1,
           "the search's options are out of range");
-  const size_t slots = options.beam == 1 ? kGreedyLanes : kLanes;
+  const size_t slots = std::min(size_t(options.lanes), sources.size());
   Search job(model, options, slots, sources.size(), count);
   run_batch(model, sources, slots, false, job);
   return std::move(job.results);
