@@ -15,10 +15,11 @@ import numpy as np
 from convnmt_plugin.system.cores import usable_cores
 
 STRIDES = (8, 4, 2, 1)  # Each round takes one of so many pairs: the early ones need only settle the common words.
-FEWEST_LINKS = 1 << 23  # that a round takes, if the corpus has them
+FEWEST_LINKS = 1 << 22  # that a round takes, if the corpus has them
 TENSION = 2.0  # How strongly the diagonal is preferred.
 SMOOTHING = 0.01  # Every pair of words counts so much before it is seen.
-NEGLIGIBLE = 0.2  # A link whose posterior is a smaller share of an even one is not counted.
+NEGLIGIBLE = 0.03  # A link with a smaller posterior is not counted,
+NEGLIGIBLE_SHARE = 0.6  # unless it has this share of an even one.
 LINKS_IN_CACHE = 1 << 16
 LINKS_AT_ONCE = 1 << 21
 CHUNKS_AT_ONCE = 8  # on as many threads at most. It is fixed, so that the result is the same on any machine.
@@ -61,7 +62,8 @@ def learn_lexicon(
             while group := list(islice(chunks, CHUNKS_AT_ONCE)):
                 counts = _merged([counts, *pool.map(model.expected_counts, group)])
     rows = counts.keys // target_words
-    order = np.lexsort((-counts.values, rows))
+    bits = counts.values.astype(np.float32).view(np.int32)  # The bits of positive floats sort as their values do.
+    order = np.argsort((rows << 32) - bits, kind="stable")
     rank = np.arange(len(rows)) - np.searchsorted(rows, rows)
     lexicon = np.full((source_words, width), -1, np.int32)
     lexicon[rows[rank < width], rank[rank < width]] = (counts.keys[order] % target_words)[rank < width]
@@ -84,7 +86,8 @@ class _Model:
         # The 1 keeps a rare word from claiming every word that stands beside it.
         self._totals = (np.bincount(sources, counts.values, source_words) + 1).astype(np.float32)
         kept = np.flatnonzero(counts.values > SMOOTHING)
-        kept = kept[np.argsort(counts.values[kept], kind="stable")]
+        magnitudes = (4 * np.log2(counts.values[kept])).astype(np.int16)  # NumPy sorts this type in linear time.
+        kept = kept[np.argsort(magnitudes, kind="stable")]
         bits = min(len(kept).bit_length() + 5, 32 - CHECK_BITS)
         self._shift = np.uint32(32 - bits)
         hashes = self._source_hash[sources[kept]] ^ self._target_hash[targets[kept]]
@@ -111,7 +114,7 @@ class _Model:
         weights /= self._totals[sources][:, None, :]
         weights *= np.exp(-TENSION * np.abs(_places(n)[:, None] - _places(m)))
         weights /= np.einsum("bnm->bn", weights)[:, :, None]
-        kept = np.flatnonzero(weights > NEGLIGIBLE / m)
+        kept = np.flatnonzero(weights > min(NEGLIGIBLE, NEGLIGIBLE_SHARE / m))
         keys = targets[:, :, None] + (sources.astype(np.int64) * self._target_words)[:, None, :]
         posteriors = weights.take(kept) * ((1 << POSTERIOR_BITS) - 1)
         return (keys.take(kept) << POSTERIOR_BITS) | posteriors.astype(np.int64)

@@ -1,4 +1,4 @@
-"""Learns the lexicon of `--select-vocabulary` before training: python -m convnmt_plugin.registry.learn_lexicon"""
+"""This command learns the lexicon of `--select-vocabulary` ahead: python -m convnmt_plugin.registry.learn_lexicon"""
 
 from __future__ import annotations
 

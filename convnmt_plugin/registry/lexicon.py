@@ -1,4 +1,4 @@
-"""Learns from binarized training data which target words go with each source word, and keeps that beside the data."""
+"""A lexicon is learned from binarized data, and kept beside it. It says which target words go with a source word."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class Lexicon(NamedTuple):
-    """Says which target words a translation is likely to need."""
+    """A lexicon says which target words a translation is likely to need."""
 
     common: np.ndarray  # the words of the target side, commonest first
     aligned: np.ndarray  # [source words, WIDTH], most often aligned first, filled up with the end token
@@ -30,7 +30,7 @@ class Lexicon(NamedTuple):
 
 
 class LexiconSource:
-    """Holds the training pairs that a lexicon is learned from: all of them, or `most` of them spread evenly."""
+    """This holds the training pairs that a lexicon is learned from: all of them, or `most` of them spread evenly."""
 
     def __init__(
         self, data: Path, languages: tuple[str, str], words: tuple[Dictionary, Dictionary], most: int = 0
@@ -46,22 +46,22 @@ class LexiconSource:
             digest.update(side.sizes.tobytes() + np.concatenate(some).tobytes())
         self.path = data / f"lexicon.{digest.hexdigest()[:12]}.npz"
 
-    def learn(self) -> Lexicon:
-        """Align the pairs' words."""
+    def learn(self, threads: int | None = None) -> Lexicon:
+        """Align the pairs' words, by default on all cores."""
         log.info("Aligning the words of %d pairs", self.count)
         sources, targets = (_sentences(side, self.rows) for side in self.sides)
         source_words, target_words = self.words
-        aligned = learn_lexicon(sources, targets, len(source_words), len(target_words), WIDTH)
+        aligned = learn_lexicon(sources, targets, len(source_words), len(target_words), WIDTH, threads)
         counts = np.bincount(np.concatenate(targets), minlength=len(target_words))
         common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return Lexicon(common.astype(np.int32), np.where(aligned < 0, target_words.eos(), aligned))
 
-    def load_or_learn(self) -> Lexicon:
+    def load_or_learn(self, threads: int | None = None) -> Lexicon:
         """Return the lexicon that lies beside the data, or learn it and try to keep it there."""
         if self.path.exists():
             with np.load(self.path) as saved:
                 return Lexicon(**saved)
-        lexicon = self.learn()
+        lexicon = self.learn(threads)
         try:
             with atomic_file(self.path) as file:
                 lexicon.save(file)
@@ -70,9 +70,15 @@ class LexiconSource:
         return lexicon
 
 
-def lexicon_of(data: Path, languages: tuple[str, str], words: tuple[Dictionary, Dictionary], most: int = 0) -> Lexicon:
+def lexicon_of(
+    data: Path,
+    languages: tuple[str, str],
+    words: tuple[Dictionary, Dictionary],
+    most: int = 0,
+    threads: int | None = None,
+) -> Lexicon:
     """Return the lexicon of all training pairs in `data`, or of `most` of them spread evenly."""
-    return LexiconSource(data, languages, words, most).load_or_learn()
+    return LexiconSource(data, languages, words, most).load_or_learn(threads)
 
 
 def _sentences(dataset: Any, rows: np.ndarray) -> list[np.ndarray]:

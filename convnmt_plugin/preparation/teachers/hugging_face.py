@@ -36,6 +36,7 @@ class HuggingFaceTranslator:
                 f"{self._given} is no folder of convnmt's. A Hugging Face translator needs the extra `distil`: "
                 "pip install ctranslate2 sentencepiece transformers"
             ) from error
+        transformers.logging.set_verbosity_error()  # Its warnings are for programmers.
         try:
             config = transformers.PretrainedConfig.get_config_dict(self._name)[0]
             kind = config.get("model_type")
