@@ -3,6 +3,7 @@
 joblib's pool would read on while results wait to be used, and its workers would outlive a parent that is killed.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -21,6 +22,7 @@ from convnmt_plugin.system.errors import ConvnmtError
 CHUNK = 2000
 FEWEST_CHUNKS = 8  # Less work is done sooner than a process starts.
 MOST_WORKERS = 16  # One process reads and writes for all of them.
+RUST_THREADS = "RAYON_NUM_THREADS"  # Learning subwords takes its number of threads from this variable.
 Result = TypeVar("Result")
 Job = Callable[[list[Any]], Result]
 _job: Job[Any]
@@ -31,10 +33,14 @@ _limits: list[int] = []
 def limited_to(cores: int | None) -> Iterator[None]:
     """Use so many cores within the block, or with None all that the process may use."""
     _limits.append(cores or usable_cores())
+    is_ours = RUST_THREADS not in os.environ
+    os.environ.setdefault(RUST_THREADS, str(_limits[-1]))
     try:
         yield
     finally:
         _limits.pop()
+        if is_ours:
+            del os.environ[RUST_THREADS]
 
 
 def allowed_cores() -> int:
@@ -74,6 +80,7 @@ def _start(make_job: Callable[[], Job[Any]]) -> None:
     global _job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the parent answers it.
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(20_000)  # Jobs make many small objects, and hardly any cycles.
     _job = make_job()
 
 

@@ -1,6 +1,7 @@
 """Training, translating, scoring and aligning all make the same ids of a source, and a target comes back as it was."""
 
 import pytest
+from fixed_model import FRENCH
 from helpers import lines_of, write
 
 from convnmt_plugin import Translator
@@ -60,7 +61,7 @@ class Segmented:
 
 
 def test_all_callers_give_the_model_the_same_ids(tmp_path, monkeypatch):
-    translator, seen = Translator.load(threads=1), []
+    translator, seen = Translator.load(FRENCH, threads=1), []
     for name in ("translate", "force"):
         method = getattr(translator.search, name)
         monkeypatch.setattr(translator.search, name, lambda ids, *more, run=method: seen.append(ids) or run(ids, *more))
@@ -80,7 +81,7 @@ def test_all_callers_give_the_model_the_same_ids(tmp_path, monkeypatch):
 
 
 def test_alignments_count_raw_words_though_the_model_sees_placeholders():
-    found = Translator.load(threads=1).align(
+    found = Translator.load(FRENCH, threads=1).align(
         "- Zbigniew Oyelaran a 1 000 chiens.", "- Zbigniew Oyelaran has 1,000 dogs."
     )
     assert found.pharaoh() == "0-0 1-1 2-2 3-3 4-4 6-5"

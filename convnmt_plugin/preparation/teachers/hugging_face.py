@@ -1,6 +1,8 @@
 """A Marian or T5 translator from Hugging Face runs in int8 through CTranslate2. No code of the model's own is run."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,6 @@ from convnmt_plugin.text.normalization import base_language
 MARIAN, T5 = "marian", ("t5", "mt5")
 BATCH_TOKENS = 1024
 LONGEST = 512  # tokens that these models take, and give
-LOADING_ERRORS = (OSError, ValueError, RuntimeError, TypeError, KeyError, AssertionError)
 log = logging.getLogger(__name__)
 
 
@@ -37,14 +38,13 @@ class HuggingFaceTranslator:
                 "pip install ctranslate2 sentencepiece transformers"
             ) from error
         transformers.logging.set_verbosity_error()  # Its warnings are for programmers.
-        try:
+        with self._naming_the_model():
             config = transformers.PretrainedConfig.get_config_dict(self._name)[0]
-            kind = config.get("model_type")
-            if kind != MARIAN and kind not in T5:
-                raise ConvnmtError(f"{self._given} is a model of the type {kind}, and no Marian or T5 translator.")
+        kind = config.get("model_type")
+        if kind != MARIAN and kind not in T5:
+            raise ConvnmtError(f"{self._given} is a model of the type {kind}, and no Marian or T5 translator.")
+        with self._naming_the_model():
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(self._name, trust_remote_code=False)
-        except LOADING_ERRORS as error:
-            raise self._unusable(error) from error
         self.languages = languages
         self._prefix = self._marian_prefix() if kind == MARIAN else self._t5_prefix(config)
 
@@ -75,11 +75,8 @@ class HuggingFaceTranslator:
         if not self._converted.exists():
             log.info("Converting %s to int8, in %s.", self._name, self._converted)
             converter = ctranslate2.converters.TransformersConverter(self._name, trust_remote_code=False)
-            with atomic_folder(self._converted) as draft:
-                try:
-                    converter.convert(str(draft), quantization="int8", force=True)
-                except LOADING_ERRORS as error:
-                    raise self._unusable(error) from error
+            with atomic_folder(self._converted) as draft, self._naming_the_model():
+                converter.convert(str(draft), quantization="int8", force=True)
         cores = allowed_cores()
         return ctranslate2.Translator(str(self._converted), compute_type="int8", inter_threads=cores, intra_threads=1)
 
@@ -111,6 +108,12 @@ class HuggingFaceTranslator:
         names = Locale("en").languages
         return f"translate {names.get(source, source)} to {names.get(target, target)}: "
 
-    def _unusable(self, error: Exception) -> ConvnmtError:
-        cause = str(error).strip().partition("\n")[0][:300]
-        return ConvnmtError(f"{self._given} is no model folder, and no Hugging Face translator that opens: {cause}")
+    @contextmanager
+    def _naming_the_model(self) -> Iterator[None]:
+        """Each library that reads a part of a model has errors of its own, with no class in common."""
+        try:
+            yield
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
+            finding = f"{self._given} is no model folder, and no Hugging Face translator that opens"
+            raise ConvnmtError(f"{finding}: {cause}") from error
