@@ -6,6 +6,7 @@ import json
 import logging
 import select
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -103,8 +104,7 @@ def _translate_lines(blocks: Iterator[list[str]], args: argparse.Namespace, tran
     done = 0
     warned = 0
     first_warnings: list[str] = []
-    for lines in blocks:
-        results = translator.results(lines, args.beam)
+    for lines, results in _with_results(blocks, translator, args.beam):
         output.write("".join(f"{line}\n" for line in _printed(lines, results, done, args, translator)).encode())
         output.flush()
         doubtful = [(number, result) for number, result in enumerate(results, done + 1) if result.warnings]
@@ -116,6 +116,15 @@ def _translate_lines(blocks: Iterator[list[str]], args: argparse.Namespace, tran
         hint = " --json gives them all." if warned > len(first_warnings) and not args.json else ""
         listed = "".join(f"\n  {warning}" for warning in first_warnings)
         log.warning("Lines with warnings: %d of %d.%s%s", warned, done, hint, listed)
+
+
+def _with_results(blocks: Iterator[list[str]], translator: Any, beam: int) -> Iterator[tuple[list[str], list[Any]]]:
+    from convnmt_plugin.runtime.processes import ForkedWorkers
+    from convnmt_plugin.runtime.translator import ENGINE_SHARE
+
+    with ForkedWorkers(partial(translator.results, beam=beam), translator.threads, ENGINE_SHARE) as results_of:
+        for lines in blocks:
+            yield lines, results_of(lines)
 
 
 def _printed(lines: list[str], results: list[Any], done: int, args: argparse.Namespace, translator: Any) -> list[str]:

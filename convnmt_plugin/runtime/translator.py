@@ -37,7 +37,7 @@ class Translator:
         preprocessor = Preprocessor(saved.text, saved.words, self.source)
         self._beam_decoder = BeamDecoder(saved, preprocessor, self.source, self.target, search, share)
         self._forced_decoder = ForcedDecoder(preprocessor, self.source, self.target, search)
-        self._threads = threads
+        self.threads = threads
         self._share = share
         self._terminology = Terminology(None, {})
         self._load_again: Callable[[], Translator] = partial(type(self).load, folder)
@@ -225,7 +225,7 @@ class Translator:
 
     def _each(self, job: Callable[[list[Any]], list[Any]], items: list[Any]) -> list[Any]:
         try:
-            return in_shares(job, items, self._share, self._threads)
+            return in_shares(job, items, self._share, self.threads)
         except native.ModelError as error:
             raise damaged(self.folder, error) from error
 
