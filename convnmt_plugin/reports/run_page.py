@@ -2,7 +2,7 @@
 
 import base64
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -15,6 +15,22 @@ from convnmt_plugin.system.files import write_text
 SHOWN = 8
 FEWEST_MAPPED, MOST_MAPPED = 6, 14  # A sentence of so many words shows something, and still fits the page.
 TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+
+
+class SetScores(NamedTuple):
+    """These are a run's scores on one set of pairs, with those of the parent if the run has one."""
+
+    key: str  # in scores.json
+    title: str
+    after: Evaluation
+    before: Evaluation | None
+
+    def figures(self) -> dict[str, float]:
+        """Give each score by its name."""
+        figures = {"BLEU": self.after.bleu, "chrF": self.after.chrf}
+        if self.before:
+            figures |= {"BLEU before": self.before.bleu, "chrF before": self.before.chrf}
+        return figures
 
 
 def sentence_to_map(valid: Evaluation) -> str:
@@ -30,21 +46,21 @@ def write_report(
     title: str,
     counts: dict[str, Any],
     notes: list[dict[str, Any]],
-    scores: dict[str, Evaluation],
-    before: Evaluation | None,
+    scores: list[SetScores],
     alignment: Alignment,
 ) -> None:
-    """Write the page from the corpus's `counts`, the trainer's `notes`, the `scores` by split and one `alignment`."""
-    valid = scores["valid"]
+    """Write the page from the corpus's `counts`, the trainer's `notes`, each set's `scores` and one `alignment`.
+
+    The first of the scores are the validation set's.
+    """
+    valid = scores[0].after
     ranked = [(valid.sources[i], valid.translations[i], valid.references[i]) for i in worst_to_best(valid)]
-    named = {"validation, before fine-tuning": before, "validation": valid, "test": scores.get("test")}
     pairs = [("Read", counts["pairs_read"]), ("Kept", counts["pairs_kept"]), ("Held out", counts["pairs_held_out"])]
     pairs += [(f"Dropped: {reason}", count) for reason, count in counts["dropped"].items()]
     page = TEMPLATES.get_template("run.html").render(
         title=title,
-        scores=[
-            (name, len(each.sources), f"{each.bleu:.1f}", f"{each.chrf:.1f}") for name, each in named.items() if each
-        ],
+        score_names=list(scores[0].figures()),
+        scores=[_row(each) for each in scores],
         valid=valid,
         pairs=pairs,
         warnings=counts["warnings"],
@@ -55,3 +71,7 @@ def write_report(
         advice=next_steps(counts, notes),
     )
     write_text(path, page + "\n")
+
+
+def _row(scores: SetScores) -> list[str | int]:
+    return [scores.title, len(scores.after.sources), *(f"{figure:.1f}" for figure in scores.figures().values())]

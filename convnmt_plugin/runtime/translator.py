@@ -40,7 +40,7 @@ class Translator:
         self.threads = threads
         self._share = share
         self._terminology = Terminology(None, {})
-        self._load_again: Callable[[], Translator] = partial(type(self).load, folder)
+        self._load_again: Callable[[], Translator] = partial(_load, type(self), folder)
 
     @classmethod
     def load(
@@ -66,7 +66,7 @@ class Translator:
         translator = cls.from_saved(
             saved, folder, threads=threads, device=device, exact=exact, glossary=glossary, memory=memory
         )
-        load_again = partial(cls.load, threads=threads, device=device, exact=exact)
+        load_again = partial(_load, cls, threads=threads, device=device, exact=exact)
         if name := bundled_name(folder):
             translator._load_again = partial(load_bundled, load_again, name)
         else:
@@ -228,6 +228,11 @@ class Translator:
             return in_shares(job, items, self._share, self.threads)
         except native.ModelError as error:
             raise damaged(self.folder, error) from error
+
+
+def _load(kind: type[Translator], folder: Path, **options: Any) -> Translator:
+    """Load a pickled translator again. dill cannot pickle the class method itself."""
+    return kind.load(folder, **options)
 
 
 def _check_beam(name: str, value: int) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -15,6 +15,7 @@ from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.training import run_folder
 from convnmt_plugin.training.fairseq_flags import overrides_in
 from convnmt_plugin.training.machine import Machine
+from convnmt_plugin.training.origin import noted_origin
 from convnmt_plugin.training.progress import PROGRESS, TURNED_NAN
 from convnmt_plugin.training.run_folder import CHECKPOINTS, DATA, MODEL, Record, RunSettings
 
@@ -37,6 +38,9 @@ class TrainOptions:
     architecture: str | None = None
     parent: Path | None = None
     teacher: Path | None = None
+    data: Path | None = None
+    """This is prepared data, which takes the place of a corpus."""
+    forget: bool = False
     threads: int | None = None
     device: str | None = None
     float32: bool = False
@@ -58,6 +62,8 @@ class Job(Generic[Outcome]):
     """Told when the budget began, this prepares the data and gives the command, which a resumed run keeps."""
     finish: Callable[[], Outcome]
     """This exports and scores."""
+    corpora: Sequence[Path] = ()
+    """The model's card names these files."""
 
 
 def execute(
@@ -94,15 +100,18 @@ def execute(
                 f"{folder / DATA} is missing, and the checkpoints need it. "
                 f"Restore it, or delete {folder / CHECKPOINTS} to train anew."
             )
+        origin = noted_origin(options.parent, options.teacher, job.corpora)
         if "command" in record and has_data:
             log.info("Resuming %s.", folder)
+            record.setdefault("origin", origin)  # An earlier release noted none.
             run_folder.restore_last_checkpoint(folder)
         else:
             record["settings"] = settings.given  # Nothing is left of an earlier version of a bundled model.
+            record["origin"] = origin
             with run_folder.preparing(folder, record, started) as began:
                 machine = Machine.this_one(threads, "cpu" if overrides.cpu else options.device, options.float32)
                 record["command"] = job.plan(machine, began)
-            run_folder.save_record(folder, record)
+        run_folder.save_record(folder, record)
         return _train_and_finish(job, record, folder, threads, watch)
 
 

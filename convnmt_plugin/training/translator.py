@@ -1,170 +1,151 @@
 """`convnmt train` prepares a corpus, trains a translator on a budget, exports it and reports on it."""
 
 import logging
-import shutil
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from convnmt_plugin.nn.config import PRESETS
 from convnmt_plugin.preparation.budget import Budget
-from convnmt_plugin.preparation.parent import PARENT_SHORTLIST, adapted, has_other_languages, keep_shortlist
+from convnmt_plugin.preparation.parent import has_other_languages
 from convnmt_plugin.preparation.prepare import Prepared, fingerprint, prepare
 from convnmt_plugin.preparation.splits import DataOptions
-from convnmt_plugin.reports.run_page import sentence_to_map, write_report
-from convnmt_plugin.reports.scores import Evaluation, score_translations
-from convnmt_plugin.runtime.translator import Translator
-from convnmt_plugin.store.model_folder import (
-    CONFIG,
-    FAST,
-    TRANSLATOR,
-    SavedModel,
-    load_model,
-    require_replaceable,
-)
+from convnmt_plugin.store.model_folder import FAST, SavedModel, load_model
 from convnmt_plugin.system.errors import ConvnmtError
-from convnmt_plugin.system.files import atomic_folder, read_json, write_json
-from convnmt_plugin.system.lines import read_lines
-from convnmt_plugin.training import export, fine_tuning, run
+from convnmt_plugin.training import fine_tuning, rehearsal, reuse, run, user_code
 from convnmt_plugin.training.checkpoints import dictionaries
-from convnmt_plugin.training.fairseq_flags import FIRST_CHECKPOINT, command_of, translation_settings
-from convnmt_plugin.training.hyperparameters import USUAL_MINUTES, tokens_in, usual_minutes
+from convnmt_plugin.training.fairseq_flags import (
+    FIRST_CHECKPOINT,
+    Settings,
+    command_of,
+    overrides_in,
+    translation_settings,
+)
+from convnmt_plugin.training.finishing import Finisher, Outcome
+from convnmt_plugin.training.hyperparameters import USUAL_MINUTES, Size, tokens_in, usual_minutes
 from convnmt_plugin.training.machine import Machine
-from convnmt_plugin.training.progress import DIVERGED, Note, loss_against_untrained, read_notes
-from convnmt_plugin.training.run import Job, NothingLearned, TrainOptions
-from convnmt_plugin.training.run_folder import DATA, LABELS, MODEL, SCORES
+from convnmt_plugin.training.run import Job, TrainOptions
+from convnmt_plugin.training.run_folder import DATA, LABELS, default_settings, read_record
 from convnmt_plugin.training.shortlist import lexicon_for
 
 ENGINE_SPEED, FAIRSEQ_SPEED = 500, 30  # So many sentences are validated and scored in a second.
-TRIAL_UPDATES = 50  # A shorter run is somebody's trial of the set-up, and is not expected to learn.
-USELESS_BLEU = 1
-FEWEST_PAIRS, FEW_PAIRS = 5, 1000
+GENERAL_PAIRS = 1000  # Fine-tuning translates or scores about so many more sentences at its end.
+FEWEST_PAIRS = 5
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A finished run has a model, a report, and scores by split."""
-
-    model: Path
-    report: Path
-    scores: dict[str, Evaluation]
-    before: Evaluation | None
-    """A fine-tuned model's parent had this score on the validation set."""
 
 
 def train(
     data: DataOptions, options: TrainOptions, folder: Path, started: float, watch: Callable[[], None]
 ) -> Outcome | Path | None:
     """Train a translator in `folder`, or resume there. `run.execute` explains the result."""
-    parent = load_model(options.parent) if options.parent else None
-    architecture = run.architecture_of(options, PRESETS, parent, FAST)
+    training = _Training(data, options, folder)
+    corpora = [path for paths in data.train for path in paths]
+    return run.execute(Job(training.settings, training.plan, training.finish, corpora), options, folder, started, watch)
 
-    def plan(machine: Machine, began: float) -> list[str]:
-        tokens = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine)
-        budget = Budget(tokens, machine.threads, options.minutes, began, limits=not options.goes_by_updates)
-        prepared = prepare(
-            data, folder / DATA, options.parent, options.teacher, budget, reuse=True, labels=folder / LABELS
-        )
-        if not parent and prepared.account.pairs_kept < FEWEST_PAIRS:
+
+class _Training:
+    """This holds what planning and finishing a translator's run share."""
+
+    def __init__(self, data: DataOptions, options: TrainOptions, folder: Path) -> None:
+        self._data = data
+        self._options = options
+        self._folder = folder
+        self._parent = load_model(options.parent) if options.parent else None
+        self._architecture = run.architecture_of(options, PRESETS, self._parent, FAST)
+        self._has_own_encoder = user_code.load_encoder_of(options.fairseq_flags, folder)
+        self._aligner: threading.Thread | None = None
+        self.settings: dict[str, Any] = fingerprint(data, options.parent, options.teacher) | {"data": None}
+        if options.data:
+            own = {name: self.settings[name] for name in ("from", "seed")}
+            self.settings = default_settings() | reuse.settings_of_data(options.data) | own
+        self.settings |= {"task": "translate", "arch": self._architecture, "forget": options.forget}
+
+    def plan(self, machine: Machine, began: float) -> list[str]:
+        """Prepare the data and the starting weights, and give fairseq's command for the time that is then left."""
+        options = self._options
+        prepared = self._prepared(machine, began)
+        if not self._parent and prepared.account.pairs_kept < FEWEST_PAIRS:
             raise ConvnmtError(
                 f"Too few pairs are left to train on: {prepared.account.pairs_kept}. Bring thousands, "
                 "or start --from a trained model. For a few fixed translations, use `convnmt translate --memory`."
             )
-        _get_ready(prepared, architecture, parent, folder)
-        if options.minutes:
-            scored = prepared.account.valid_pairs * (2 if parent else 1) + prepared.account.test_pairs
-            speed = ENGINE_SPEED if architecture == FAST else FAIRSEQ_SPEED
-            seconds = run.seconds_left(options.minutes, began, scored / speed)
-        else:
-            seconds = 60 * usual_minutes(prepared.target_tokens, machine)
-            if not options.goes_by_updates:
-                log.info("Training for at most %d minutes on this corpus. --minutes changes that.", seconds / 60)
-        is_synthetic = bool(options.teacher or data.back_translate)
-        settings = translation_settings(prepared, architecture, seconds, machine, parent, is_synthetic)
+        self._aligner = threading.Thread(target=_learn_lexicon, args=(prepared,), daemon=True)
+        self._aligner.start()
+        if self._parent:
+            source, target = dictionaries(prepared.folder, prepared.languages)
+            first = self._folder / FIRST_CHECKPOINT
+            fine_tuning.write_first_checkpoint(self._parent, source.symbols, target.symbols, first)
+        first_rehearsed = self._write_rehearsal(prepared, machine)
+        seconds = self._seconds(prepared, machine, began)
+        is_synthetic = bool(self.settings.get("teacher") or self.settings.get("back_translate"))
+        settings = translation_settings(prepared, self._architecture, seconds, machine, self._parent, is_synthetic)
+        if self._parent and self._keeps_general(self._parent, prepared):
+            settings = _careful(settings, first_rehearsed, options.fairseq_flags)
         limit = 0 if options.goes_by_updates else seconds
-        return command_of({**settings, "seed": data.seed}, limit, machine, options.fairseq_flags)
+        flags = user_code.with_absolute_user_dir(options.fairseq_flags)
+        return command_of({**settings, "seed": self._data.seed}, limit, machine, flags)
 
-    settings = fingerprint(data, options.parent, options.teacher) | {"task": "translate", "arch": architecture}
-    return run.execute(Job(settings, plan, lambda: _finish(folder, options, parent)), options, folder, started, watch)
+    def finish(self) -> Outcome:
+        """Make and score the model."""
+        if self._aligner:
+            self._aligner.join()
+        is_same_parent = read_record(self._folder)["settings"].get("from") == self.settings["from"]
+        return Finisher(self._folder, self._options, self._parent if is_same_parent else None).finish()
 
+    def _prepared(self, machine: Machine, began: float) -> Prepared:
+        options = self._options
+        rehearsal.remove_rehearsal(self._folder / DATA)
+        if options.data:
+            return reuse.take_over(options.data, self._folder / DATA, self._parent)
+        tokens = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine)
+        budget = Budget(tokens, machine.threads, options.minutes, began, limits=not options.goes_by_updates)
+        labels = self._folder / LABELS
+        return prepare(self._data, self._folder / DATA, options.parent, options.teacher, budget, True, labels)
 
-def _get_ready(prepared: Prepared, architecture: str, parent: SavedModel | None, folder: Path) -> None:
-    if architecture == FAST:
-        lexicon_for(prepared.folder, prepared.languages)  # It is learned now, so that the budget allows for it.
-    if parent:
-        source, target = dictionaries(prepared.folder, prepared.languages)
-        fine_tuning.write_first_checkpoint(parent, source.symbols, target.symbols, folder / FIRST_CHECKPOINT)
+    def _keeps_general(self, parent: SavedModel, prepared: Prepared) -> bool:
+        """Tell whether the run is to keep what the parent knows. Of other languages, nothing is worth keeping."""
+        return not self._options.forget and not has_other_languages(parent, prepared.languages)
 
+    def _write_rehearsal(self, prepared: Prepared, machine: Machine) -> int | None:
+        options = self._options
+        if not (options.parent and self._parent and self._keeps_general(self._parent, prepared)):
+            return None
+        minutes = options.minutes or usual_minutes(prepared.target_tokens, machine)
+        tokens = tokens_in(60 * minutes, machine, Size.of(self._parent.settings))
+        if updates := overrides_in(options.fairseq_flags).max_update:
+            by_updates = updates * rehearsal.USUAL_BATCH
+            tokens = by_updates if options.goes_by_updates else min(tokens, by_updates)
+        return rehearsal.write_rehearsal(
+            self._parent, options.parent, prepared, tokens, self._data.seed, machine.threads
+        )
 
-def _finish(folder: Path, options: TrainOptions, parent: SavedModel | None) -> Outcome:
-    data = Prepared.load(folder / DATA)
-    notes = read_notes(folder)
-    if parent and not (data.folder / PARENT_SHORTLIST).exists():  # Data of format 1 may lack it.
-        keep_shortlist(adapted(parent, data.languages), data.folder)
-
-    def load(path: Path) -> Translator:
-        return Translator.load(path, threads=options.threads)
-
-    before = None
-    if options.parent and parent and not has_other_languages(parent, data.languages):
-        before = _evaluate(load(options.parent), data, "valid")
-    require_replaceable(folder / MODEL, TRANSLATOR)
-    # Only a model that passes the checks gets the name `model`.
-    with atomic_folder(folder / MODEL) as draft:
-        export.export([run.best_checkpoint(folder)], data.folder, draft)
-        valid = _evaluate(load(draft), data, "valid")
-        if options.parent and before and valid.bleu < before.bleu:
-            log.warning(
-                f"Fine-tuning lowered the validation BLEU from {before.bleu:.2f} to {valid.bleu:.2f}, so the model is "
-                "the one of --from, unchanged. More pairs or more --minutes may help."
-            )
-            _replace_files(draft, options.parent)
-            valid = before
-        else:
-            _check_learning(notes, data, valid)
-    translator = load(folder / MODEL)
-    scores = {"valid": valid}
-    if data.account.test_pairs:
-        scores["test"] = _evaluate(translator, data, "test")
-    figures = {f"{split} {name}": value for split, each in scores.items() for name, value in _metrics(each).items()}
-    write_json(folder / SCORES, figures)
-    write_report(
-        folder / "report.html",
-        title=f"{' to '.join(translator.languages)}: {read_json(folder / MODEL / CONFIG)['architecture']}",
-        counts=vars(data.account),
-        notes=notes,
-        scores=scores,
-        before=before,
-        alignment=translator.align(sentence_to_map(valid)),
-    )
-    return Outcome(folder / MODEL, folder / "report.html", scores, before)
+    def _seconds(self, prepared: Prepared, machine: Machine, began: float) -> float:
+        """Give the seconds that training may take."""
+        if not self._options.minutes:
+            seconds = 60 * usual_minutes(prepared.target_tokens, machine)
+            if not self._options.goes_by_updates:
+                log.info("Training for at most %d minutes on this corpus. --minutes changes that.", seconds / 60)
+            return seconds
+        scored = prepared.account.valid_pairs + prepared.account.test_pairs
+        if self._parent:
+            scored = 2 * scored + GENERAL_PAIRS
+        speed = ENGINE_SPEED if self._architecture == FAST and not self._has_own_encoder else FAIRSEQ_SPEED
+        return run.seconds_left(self._options.minutes, began, scored / speed)
 
 
-def _evaluate(translator: Translator, data: Prepared, split: str) -> Evaluation:
-    sources, references = (list(read_lines(file, "utf-8")) for file in data.files(split))
-    return score_translations(sources, translator.translate(sources), references, translator.languages[1])
+def _careful(settings: Settings, first_rehearsed: int | None, flags: list[str]) -> Settings:
+    """Change the settings of plain fine-tuning into those that forget little."""
+    changes = {name: value for name, value in fine_tuning.CAREFUL.items() if name in settings}
+    if first_rehearsed is not None:
+        changes["train_subset"] = rehearsal.SPLIT
+        if overrides_in(flags).criterion is None:  # With the user's own, rehearsed pairs count like all others.
+            changes |= {"criterion": "convnmt_rehearsal", "first_rehearsed": first_rehearsed}
+    return settings | changes
 
 
-def _metrics(scores: Evaluation) -> dict[str, float]:
-    return {"BLEU": scores.bleu, "chrF": scores.chrf}
-
-
-def _replace_files(draft: Path, model: Path) -> None:
-    for path in draft.iterdir():
-        path.unlink()
-    for name in (CONFIG, *read_json(model / CONFIG)["files"]):
-        shutil.copyfile(model / Path(name).name, draft / Path(name).name)
-
-
-def _check_learning(notes: list[Note], data: Prepared, valid: Evaluation) -> None:
-    """Refuse a model that is worse than an untrained one, with advice that works in the same folder."""
-    loss = loss_against_untrained(notes, data.vocabulary)
-    is_useless = bool(notes) and notes[-1]["updates"] >= TRIAL_UPDATES and valid.bleu < USELESS_BLEU
-    if loss > DIVERGED or (loss > 1 and is_useless):
-        advice = "Run the command again with a lower rate, such as -- --lr 1e-3"
-        if data.account.pairs_kept < FEW_PAIRS and loss <= DIVERGED:
-            advice = f"{data.account.pairs_kept:,} training pairs are too few. Bring more, or start --from a model."
-        raise NothingLearned(f"The validation loss is above an untrained model's, so no model was made. {advice}")
-    if is_useless:
-        log.warning("The model has learned next to nothing yet. Give it more --minutes, or more pairs.")
+def _learn_lexicon(prepared: Prepared) -> None:
+    """Learn the shortlist's lexicon while fairseq starts. The export does it again if this fails, and says why."""
+    with suppress(ConvnmtError, OSError):
+        lexicon_for(prepared.folder, prepared.languages)

@@ -6,7 +6,7 @@ from pathlib import Path
 from fairseq.utils import import_user_module
 
 from convnmt_plugin.nn.builder import require_encoder
-from convnmt_plugin.nn.encoders import ENCODERS
+from convnmt_plugin.nn.encoders import BUILT_IN_ENCODERS, ENCODERS
 from convnmt_plugin.system.errors import ConvnmtError
 
 FLAG = "--user-dir"
@@ -34,15 +34,19 @@ def with_absolute_user_dir(flags: list[str]) -> list[str]:
     return [f"{FLAG}={absolute}" if flag == f"{FLAG}={folder}" else flag for flag in flags]
 
 
-def load_encoder_of(flags: list[str], run: Path) -> None:
-    """Import the encoder that fairseq's flags ask for, if it is not ours. So a wrong name stops the run at once."""
+def load_encoder_of(flags: list[str], run: Path) -> bool:
+    """Import the encoder that fairseq's flags ask for, so that a wrong name stops the run at once.
+
+    Tell whether it is one of the user's own.
+    """
     own = _own_flags(with_absolute_user_dir(flags))
     if own.encoder_type is None:
-        return
+        return False
     if own.encoder_type not in ENCODERS and own.user_dir:
         from_run = (run / own.user_dir).resolve()
         import_user_dir(from_run if from_run.is_dir() else Path(own.user_dir))
     require_encoder(own.encoder_type)
+    return own.encoder_type not in BUILT_IN_ENCODERS
 
 
 def _own_flags(flags: list[str]) -> Namespace:

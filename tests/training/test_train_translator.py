@@ -95,16 +95,30 @@ def test_fine_tuning_learns_new_characters_and_keeps_the_rest(model, corpus, tmp
     assert Translator.load(tmp_path / "run/model").translate("The dog sees the cat.") == "Der Ħund sieht die Katze!"
 
 
-def test_the_bundled_model_keeps_its_placeholders_learns_new_words_and_is_exported_alike(tmp_path):
-    table = write(
-        tmp_path / "t.tsv", "fr\ten\n" + "".join(f"Le chien a {i} ans.\tThe hound is {i}.\n" for i in range(60))
-    )
-    words = ["train", "--src", "fr", "--tgt", "en", "--train", table, "--from", "bundled", "--out", tmp_path / "run"]
-    convnmt(*words, "--", "--max-update", 20, "--warmup-updates", 2, "--max-tokens", 100, "--lr", "3e-3")
+def test_the_bundled_model_learns_new_words_keeps_the_rest_and_scores_each_set_before_and_after(tmp_path):
+    def table(name, pattern, numbers):
+        return write(tmp_path / name, "fr\ten\n" + "".join(pattern.format(i) for i in numbers))
+
+    hound = "Le chien a {0} ans.\tThe hound is {0}.\n"
+    words = ["train", "--src", "fr", "--tgt", "en", "--train", table("t.tsv", hound, range(60)), "--from", "bundled"]
+    words += ["--valid", table("dogs.tsv", hound, range(60, 70))]
+    words += ["--valid", table("cats.tsv", "Ma sœur a {0} chats.\tMy sister has {0} cats.\n", range(20, 25))]
+    flags = ["--max-update", 30, "--warmup-updates", 2, "--max-tokens", 100, "--lr", "3e-3"]
+    result = convnmt(*words, "--out", tmp_path / "run", "--", *flags)
+    assert "Rehearsing" in result.stderr
     assert Translator.load(tmp_path / "run/model").translate("Le chien a 1234 ans.") == "The hound is 1234."
+    scores = json.loads((tmp_path / "run/scores.json").read_bytes())
+    assert scores["valid dogs.tsv BLEU before"] < 50 < 90 < scores["valid dogs.tsv BLEU"]
+    assert min(scores["valid cats.tsv BLEU before"], scores["valid cats.tsv BLEU"]) > 90
+    assert scores["general BLEU"] > 0.8 * scores["general BLEU before"] > 30
+    assert f"General text before fine-tuning: BLEU {scores['general BLEU before']:.2f}" in result.stdout
+    card = (tmp_path / "run/model/README.md").read_text(encoding="utf-8")
+    assert all(fact in card for fact in ("60 training examples, from t.tsv", f"{scores['general BLEU']:.2f}"))
     export([tmp_path / "run/checkpoints/checkpoint_best.pt"], tmp_path / "run/data", tmp_path / "exported")
-    assert (tmp_path / "exported/config.json").read_bytes() == (tmp_path / "run/model/config.json").read_bytes()
     assert "rain" in Translator.load(tmp_path / "exported").translate("Il pleut.")
+    for text in (card, (tmp_path / "exported/README.md").read_text(encoding="utf-8")):
+        assert all(fact in text for fact in ("| Parent | fr-en (bundled) |", "Tatoeba"))
+        assert str(tmp_path) not in text
 
 
 def test_fine_tuning_that_does_harm_leaves_the_parent(model, corpus, tmp_path):

@@ -1,0 +1,54 @@
+"""A shortlist is as small as the validation set allows, and keeps its parent's words without growing for ever."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from convnmt_plugin.preparation.parent import WIDEST_ROW, joint_shortlist
+from convnmt_plugin.runtime.native import NativeSearch
+from convnmt_plugin.store.model_folder import Shortlist, load_model
+from convnmt_plugin.text.codec import END
+from convnmt_plugin.training import shortlist
+from convnmt_plugin.training.binarized import sentences_of
+from convnmt_plugin.training.shortlist import shortlist_for, trial_of
+
+LANGUAGES = ("en", "de")
+
+
+def test_a_trial_counts_the_subwords_that_are_neither_common_nor_aligned():
+    words = Shortlist(np.array([4]), np.array([[5, 4], [6, 7], [END, END]]))
+    trial = trial_of(words, [[0, END], [1, END]], [[4, 5, 6], [6, 7, 8, 8, 4]])
+    assert (trial.missed, trial.size) == (3 / 8, 3.5)
+
+
+def test_the_smallest_size_that_keeps_the_translations_is_chosen(model, data, monkeypatch):
+    saved = load_model(model)
+    everything = len(saved.target_vocabulary)
+    monkeypatch.setattr(shortlist, "FAST_SIZES", [(everything, 0), (1, 0), (1, 50), (2, 0)])
+    saved.shortlist = shortlist_for(saved, data, LANGUAGES)
+    assert (len(saved.shortlist.common), saved.shortlist.aligned.shape[1]) == (1, 51)
+    sources = sentences_of(data, "valid", LANGUAGES, "en", 50)
+    short, whole = (NativeSearch(saved, shortlist=each).translate(sources, 2) for each in (True, False))
+    assert sum(one[0] == other[0] for one, other in zip(short, whole)) >= 47
+
+
+@given(st.integers(0, 1000), st.integers(0, 30), st.integers(0, 3))
+def test_a_joint_shortlist_has_the_words_of_both_once_with_the_copy_first(seed, width, gained):
+    random = np.random.default_rng(seed)
+    parent = Shortlist(np.array([4, 5]), random.integers(END, 40, (6, width)))
+    own = Shortlist(np.array([5, 9]), random.integers(END, 40, (6 + gained, 21)))
+    joint = joint_shortlist(own, parent)
+    assert joint.common.tolist() == [4, 5, 9]
+    assert joint.aligned[:, 0].tolist() == own.aligned[:, 0].tolist()
+    for i, row in enumerate(joint.aligned.tolist()):
+        words = [word for word in row if word != END]
+        assert sorted(words) == sorted({*own.aligned[i], *parent.aligned[i : i + 1].ravel()} - {END})
+
+
+def test_many_generations_keep_within_the_widest_row_and_keep_the_newest_words():
+    joint = Shortlist(np.array([4]), np.zeros((2, 0), int))
+    for generation in range(1, 9):
+        own = Shortlist(np.array([4]), 100 * generation + np.arange(42).reshape(2, 21))
+        joint = joint_shortlist(own, joint)
+    assert joint.aligned.shape[1] == WIDEST_ROW
+    assert set(own.aligned[0]) < set(joint.aligned[0])
