@@ -1,9 +1,10 @@
-"""What people paste, through the bundled model."""
+"""What people paste comes through a real model."""
 
 import re
 import unicodedata
 
 import pytest
+from fixed_model import FRENCH
 from helpers import convnmt, write
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -24,7 +25,7 @@ LINES = PASTED.map("".join) | PASTED.map(" ".join) | st.text(st.characters(exclu
 
 @pytest.fixture(scope="module")
 def french():
-    return Translator.load(threads=1)
+    return Translator.load(FRENCH, threads=1)
 
 
 def test_straight_after_installing():
@@ -135,6 +136,8 @@ def test_glossary_and_memory_from_files(table, french, tmp_path):
         tmp_path / "m.jsonl", '{"en": "Rain. Again.", "fr": "Il pleut."}\n{"en": "Hi!", "fr": "C\'est moi. Oui."}'
     )
     flags = ["--glossary", write(tmp_path / "terms.csv", table), "--memory", memory]
-    lines = convnmt("translate", *flags, given=" C’est moi. Oui.\nIl pleut. Le chat dort.\n").stdout.splitlines()
+    lines = convnmt(
+        "translate", "--model", FRENCH, *flags, given=" C’est moi. Oui.\nIl pleut. Le chat dort.\n"
+    ).stdout.splitlines()
     assert lines[0] == " Hi!"
     assert lines[1].startswith("Rain. Again. The moggy ")

@@ -5,8 +5,8 @@ import re
 
 import pytest
 from babel.core import get_global
+from fixed_model import FRENCH
 
-from convnmt_plugin import Translator
 from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.text import known_words
 from convnmt_plugin.text.normalization import RETIRED_CODES, STRAIGHT, Respelling, base_language, single_spaced
@@ -24,7 +24,7 @@ def random_texts(parts, count, longest=8):
 
 @pytest.fixture
 def preprocessor():
-    saved = load_model(Translator.load().folder)
+    saved = load_model(FRENCH)
     return Preprocessor(saved.text, saved.words, saved.codecs()[0])
 
 

@@ -9,6 +9,7 @@ from collections import Counter
 from functools import cache
 
 import pytest
+from fixed_model import FRENCH
 from helpers import DATA, command
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,10 +84,10 @@ def test_abbreviations_keep_their_stop_as_in_sacremoses(language):
 def test_news_with_quotes_and_numbers_never_waits_for_sacremoses():
     program = (
         "import sys; from convnmt_plugin import Translator; "
-        "Translator.load(threads=1).translate(sys.argv[1]); print('sacremoses' in sys.modules)"
+        "Translator.load(sys.argv[1], threads=1).translate(sys.argv[2]); print('sacremoses' in sys.modules)"
     )
     line = "« C'est l'\"affaire\" de l'an 2, dit M. Roy (p. 3)... 'Non !' »"
-    assert command(sys.executable, "-c", program, line).stdout == "False\n"
+    assert command(sys.executable, "-c", program, FRENCH, line).stdout == "False\n"
 
 
 @pytest.mark.parametrize("version", ["0.1", "0.2"])
