@@ -4,12 +4,12 @@
 #include "matrix.h"
 
 #ifdef __AVX512F__
-constexpr Index kLanes = 16, kTileRows = 8;
+constexpr Index kLanes = 16, kTileRows = 12;
 #else
 constexpr Index kLanes = 8, kTileRows = 6;
 #endif
 constexpr Index kTileColumns = 2 * kLanes;  // A tile's sums stay in registers.
-constexpr Index kDepth = 256;               // So many rows of a panel stay in the first cache.
+constexpr Index kDepth = 192;               // So many rows of a panel stay in the first cache.
 constexpr Index kBlockRows = 96;            // So many rows of the left factor stay in the second.
 constexpr Index kStepsOnGram = 4;  // Muon takes so many steps on x · xᵀ alone, which magnifies rounding errors.
 
@@ -57,7 +57,7 @@ class Factor {
   }
 
  private:
-  static constexpr Index kPitch = kDepth + 16;  // Rows a power of two apart would evict each other.
+  static constexpr Index kPitch = kDepth + 16;  // This spreads the rows over the cache's sets.
 
   static float* left(Index count) {
     thread_local Scratch<float> memory;
@@ -91,13 +91,13 @@ class Factor {
 #pragma GCC unroll 4
         for (Index step = 0; step < depth; ++step, column += kColumnStride) {
           const Vector low = panel[2 * step], high = panel[2 * step + 1];
-#pragma GCC unroll 8
+#pragma GCC unroll 12
           for (Index row = 0; row < kTileRows; ++row) {
             sums[row][0] += column[row * kRowStride] * low;
             sums[row][1] += column[row * kRowStride] * high;
           }
         }
-#pragma GCC unroll 8
+#pragma GCC unroll 12
         for (Index row = 0; row < kTileRows; ++row) {
           if (i + row >= out.rows) break;
           const float* from = start.data ? start[i + row] + j : nullptr;
