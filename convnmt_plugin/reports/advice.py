@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 FEW_PAIRS = 10_000
+FOR_LACK_OF_TIME = ("beyond the budget", "not translated in time")  # reasons for a drop that are no fault of the corpus
 
 
 def next_steps(counts: dict[str, Any], notes: list[dict[str, Any]]) -> Iterator[str]:
     """Give advice, the most important first, from the corpus's counts and the trainer's notes."""
     if counts["warnings"]:
         yield "Look into the warnings above first: faults in the data cost more than any setting gains."
-    if counts["pairs_dropped"] > counts["pairs_read"] / 10:
+    unused = sum(counts["dropped"].get(reason, 0) for reason in FOR_LACK_OF_TIME)
+    if unused:
+        yield f"There was no time for {unused:,} of the pairs. Raise --minutes."
+    if counts["pairs_dropped"] - unused > (counts["pairs_read"] - unused) / 10:
         yield "Over a tenth of the pairs were dropped. data/dropped.tsv says why, and each rule has a flag."
     valid = [note["valid_loss"] for note in notes if "valid_loss" in note]
     if len(valid) > 1 and valid[-1] > min(valid) + 0.02:
