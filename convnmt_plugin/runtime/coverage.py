@@ -47,8 +47,8 @@ class CoverageCheck:
         shortfall = expected - sum(map(self._length, output))
         if shortfall <= SUSPECT * spread:
             return False
-        evidence = WHOLE_WEIGHT * shortfall / spread + self._largest_gap(source, output)
-        return evidence > THRESHOLD + LENGTH_WEIGHT * spread
+        needed = THRESHOLD + LENGTH_WEIGHT * spread - WHOLE_WEIGHT * shortfall / spread
+        return needed < 0 or self._largest_gap(source, output) > needed
 
     def _largest_gap(self, source: list[int], output: list[int]) -> float:
         """Find by how much the source is too long for the output, between the two anchors where that is most."""
@@ -68,14 +68,19 @@ class CoverageCheck:
         for j, word in enumerate(output):
             places.setdefault(word, []).append(j)
         ends: list[int] = []  # for each number of anchors, the earliest place in the output at which they can end
-        rows: list[list[Anchor]] = [[]]
-        for i, subword in enumerate(source):
-            matches = [j for word in self._translations(subword) if word in places for j in places[word]]
-            for j in sorted(matches, reverse=True):
+        rows: list[list[Anchor]] = [[]]  # for each number of anchors, those that end there
+        for i, words in enumerate(map(set(output).intersection, map(self._translations, source))):
+            if not words:
+                continue
+            matches = places[words.pop()] if len(words) == 1 else sorted(j for word in words for j in places[word])
+            for j in reversed(matches):
                 size = bisect_left(ends, j)
-                if size == len(ends) or j < ends[size]:
-                    ends[size : size + 1] = [j]
-                    rows[size + 1 : size + 2] = [[*rows[size], (i, j)]]
+                if size == len(ends):
+                    ends.append(j)
+                    rows.append([*rows[size], (i, j)])
+                elif j < ends[size]:
+                    ends[size] = j
+                    rows[size + 1] = [*rows[size], (i, j)]
         return rows[-1]
 
     def _translations_of(self, subword: int) -> frozenset[int]:

@@ -24,6 +24,7 @@ EVIDENCE_OF_UNSEEN = (3.5, 4.5, 3.5, 2.5, 1)
 EVIDENCE_OF_TARGET = 5  # of a common word of the target language, since the direction is what people mistake most
 THRESHOLD = 7
 MANY_WORDS = 20_000  # A model that knows fewer meets more unseen ones in its own language, and needs more evidence.
+USUAL_SHARE = 0.4  # So many usual words settle it. Most sentences have them, and take no more time.
 FEWEST_WORDS = 3  # in small letters
 FEWEST_BARE_WORDS = 6  # Without a capital or a stop, a few words may well be a command or a list of keys.
 IS_ABBREVIATION = re.compile("[b-df-hj-np-tv-xz]+|.").fullmatch
@@ -44,7 +45,7 @@ class LanguageCheck:
     def is_foreign(self, sentence: Sentence) -> bool:
         """Say whether a sentence seems to be in another language than the model's sources were."""
         tokens = sentence.text.split()
-        if 2 * len(self._usual.intersection(tokens)) >= len(tokens) or not self._usual:  # This settles most, quickly.
+        if len(self._usual.intersection(tokens)) >= USUAL_SHARE * len(tokens) or not self._usual:
             return False
         words = WORDS(sentence.text)
         for item in sentence.masked.items:
