@@ -160,11 +160,12 @@ def test_a_word_penalty_shortens_translations():
 def test_an_unknown_word_becomes_the_attended_source_word_or_its_translation(offset, tmp_path):
     saved = random_paper_model(2, embed_dim=16, hidden_dim=16, attention_scale=1.0)
     saved.weights["decoder.net.W_o.bias"][3] = 3
-    dictionary = {"w7": "seven", "rare": "selten"}
+    saved.source_vocabulary = [*saved.source_vocabulary[:-2], "door", "read"]  # Their letters spell the others.
+    dictionary = {"door": "tor", "rare": "selten"}
     save_model(replace(saved, search=SearchSettings(0, False, True, offset), dictionary=dictionary), tmp_path / "model")
     translator = Translator.load(tmp_path / "model")
     replacements = set()
-    for words in itertools.permutations(["w7", "rare", "odd"]):
+    for words in itertools.permutations(["door", "rare", "odd"]):
         source = translator.source.ids(list(words))
         ((ids, _),) = translator.search.translate([source], 1)
         (forced,) = translator.search.force([source], [[word if word < 60 else 3 for word in ids]], True)

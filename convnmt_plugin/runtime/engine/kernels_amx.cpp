@@ -15,7 +15,7 @@ namespace convnmt {
 namespace {
 
 constexpr Index kRows = 16, kBytes = 64;  // of a tile. A tile of weights is 16 quads of one block, as they are packed.
-constexpr Index kFewestRows = 4;          // VNNI is as fast for fewer.
+constexpr Index kFewestRows = 6;          // VNNI is as fast for fewer.
 
 // The compiler does not know that tile instructions touch memory.
 inline void settle(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
@@ -60,6 +60,7 @@ WITH_TILES void stripes(const Product p, Index first, Index rows) {
   for (Index r = 0; r < rows; ++r)
     _mm512_store_si512(rest[r], _mm512_maskz_loadu_epi8((1ull << (size - whole)) - 1, x + r * p.x_stride + whole));
   settle(rest);
+  configure(upper, rows - upper);
   Sums sums;
   for (Index block = 0; block < p.blocks; block += 2) {
     const int8_t *left = p.w + block * size * kBlock, *right = block + 1 < p.blocks ? left + size * kBlock : left;
@@ -95,16 +96,14 @@ WITH_TILES void stripes(const Product p, Index first, Index rows) {
   sums.store(p, first, rows, (p.blocks - 1) / 2 * 2);
 }
 
-// Other code in this thread, such as PyTorch's, may use the tiles between two products.
+// A short stripe takes nearly as long as a whole one, so the last few rows are left to VNNI.
 WITH_TILES void product(const Product& p) {
-  if (p.rows < kFewestRows || !p.blocks) return kAvx512Vnni.product(p);
-  const Index passes = (p.rows + 2 * kRows - 1) / (2 * kRows);
-  for (Index pass = 0; pass < passes; ++pass) {
-    const Index first = p.rows * pass / passes, rows = p.rows * (pass + 1) / passes - first;
-    configure(std::min(rows, kRows), std::max<Index>(0, rows - kRows));
-    stripes(p, first, rows);
-  }
-  _tile_release();
+  const Index left_over = p.rows % kRows < kFewestRows ? p.rows % kRows : 0, tiled = p.blocks ? p.rows - left_over : 0;
+  for (Index first = 0; first < tiled; first += 2 * kRows) stripes(p, first, std::min(2 * kRows, tiled - first));
+  if (tiled) _tile_release();  // Other code in this thread, such as PyTorch's, may use the tiles too.
+  Product rest = p;
+  rest.x += tiled * p.x_stride, rest.x_scale += tiled, rest.y += tiled * p.y_stride, rest.rows = left_over;
+  if (left_over) kAvx512Vnni.product(rest);
 }
 
 // Linux gives a process the tiles only on request.
