@@ -10,7 +10,7 @@ from bisect import bisect_left
 from functools import cache
 from itertools import accumulate, pairwise
 
-from convnmt_plugin.store.model_folder import Shortlist
+from convnmt_plugin.store.model_folder import SavedModel, Shortlist
 from convnmt_plugin.text.codec import END, TextCodec
 from convnmt_plugin.text.normalization import IS_UNSPACED
 from convnmt_plugin.text.subwords import CONTINUES
@@ -24,6 +24,8 @@ STRETCH = 2.0  # A part of a source may be so many times as long as its translat
 # The evidence weighs the shortfall of the whole against that of the worst part, and a long sentence needs more of it.
 WHOLE_WEIGHT, LENGTH_WEIGHT, THRESHOLD = 3.0, 0.75, 4.5
 SUSPECT = 1.1  # Below this shortfall of the whole, no anchors are sought. That spares most sentences the time.
+USUAL_RATIOS = (0.92, 0.97)  # These settings suit such length ratios. Another is scaled to the nearer one.
+COMMON = 100  # So many of the commonest target words stand in any sentence.
 SAMPLED = 200  # of the commonest subwords, by which a script without spaces is told
 
 Anchor = tuple[int, int]  # the places of a source subword and of its translation
@@ -32,10 +34,12 @@ Anchor = tuple[int, int]  # the places of a source subword and of its translatio
 class CoverageCheck:
     """A coverage check serves one model. It learns about each subword when it first meets it."""
 
-    def __init__(self, shortlist: Shortlist, source: TextCodec, target: TextCodec) -> None:
+    def __init__(self, shortlist: Shortlist, length_ratio: float, source: TextCodec, target: TextCodec) -> None:
         self._source, self._target = source, target
         self._aligned = shortlist.aligned  # Each row is the copy of a subword, and then its translations, best first.
-        self._common = frozenset(shortlist.common.tolist())
+        self._common = frozenset(shortlist.common[:COMMON].tolist())
+        lowest, highest = USUAL_RATIOS
+        self._scale = length_ratio / min(max(length_ratio, lowest), highest) if length_ratio else 1.0
         self._length = cache(self._length_of)
         self._expected = cache(self._expected_of)
         self._translations = cache(self._translations_of)
@@ -49,6 +53,10 @@ class CoverageCheck:
             return False
         needed = THRESHOLD + LENGTH_WEIGHT * spread - WHOLE_WEIGHT * shortfall / spread
         return needed < 0 or self._largest_gap(source, output) > needed
+
+    def ratio(self, source: list[int], target: list[int]) -> float:
+        """Give the length of a translation, over the one that the lexicon alone expects."""
+        return self._scale * sum(map(self._length, target)) / sum(map(self._expected, source))
 
     def _largest_gap(self, source: list[int], output: list[int]) -> float:
         """Find by how much the source is too long for the output, between the two anchors where that is most."""
@@ -93,10 +101,12 @@ class CoverageCheck:
         translation = self._aligned.item(subword, 1)
         own = self._source.vocabulary[subword]
         spelling = own if translation == END else self._target.vocabulary[translation]
-        letters = LETTER * _letters(spelling)
-        if not _is_word(own, self._source):
-            return PIECE + letters
-        return WORD + letters + (0 if _is_word(spelling, self._target) else REST_OF_WORD)
+        length = LETTER * _letters(spelling)
+        if _is_word(own, self._source):
+            length += WORD if _is_word(spelling, self._target) else WORD + REST_OF_WORD
+        else:
+            length += PIECE
+        return self._scale * length
 
     def _length_of(self, word: int) -> float:
         """Give the length of an output's subword. An id beyond the vocabulary stands for a copied word."""
@@ -106,14 +116,15 @@ class CoverageCheck:
         return (WORD if _is_word(spelling, self._target) else PIECE) + LETTER * _letters(spelling)
 
 
-def coverage_check(shortlist: Shortlist | None, source: TextCodec, target: TextCodec) -> CoverageCheck | None:
+def coverage_check(model: SavedModel, source: TextCodec, target: TextCodec) -> CoverageCheck | None:
     """Make a model's check, or give None if it has no lexicon, or a language in which words cannot be counted."""
-    if shortlist is None or shortlist.aligned.shape[1] < 2:
+    shortlist = model.shortlist
+    if shortlist is None or shortlist.aligned.shape[1] < 2 or model.search.select_vocabulary:  # Its rows hold no copy.
         return None
     commonest = source.vocabulary[:SAMPLED] + target.vocabulary[:SAMPLED]
     if sum(bool(IS_UNSPACED(subword.lstrip(JOINER + SPACE))) for subword in commonest) > SAMPLED / 10:
         return None
-    return CoverageCheck(shortlist, source, target)
+    return CoverageCheck(shortlist, model.text.profile.length_ratio, source, target)
 
 
 def _is_word(subword: str, codec: TextCodec) -> bool:

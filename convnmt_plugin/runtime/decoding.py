@@ -50,7 +50,7 @@ class BeamDecoder:
         self._preprocessor = preprocessor
         self._checker = Checker(preprocessor)
         self._language_check = LanguageCheck(saved, preprocessor.words)
-        self._coverage_check = coverage_check(saved.shortlist, source, target)
+        self._coverage_check = coverage_check(saved, source, target)
         self._unknown_words = None if search.dictionary is None else UnknownWords(search.dictionary, source, target)
         self._postprocessor = Postprocessor(preprocessor.settings)
         self._source, self._target = source, target

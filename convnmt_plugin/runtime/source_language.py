@@ -8,6 +8,7 @@ import math
 import re
 from bisect import bisect_right
 
+from convnmt_plugin.runtime.coverage import COMMON
 from convnmt_plugin.store.model_folder import SavedModel
 from convnmt_plugin.text.known_words import KnownWords
 from convnmt_plugin.text.normalization import UNSPACED, WORD, WORDS
@@ -38,7 +39,7 @@ class LanguageCheck:
         self._words = words
         self._often = frozenset(saved.words[:OFTEN])
         self._usual = frozenset(saved.words[:USUAL])
-        common = saved.shortlist.common.tolist() if saved.shortlist else []
+        common = saved.shortlist.common[:COMMON].tolist() if saved.shortlist else []
         self._target_words = {saved.target_vocabulary[word].lstrip(SPACE) for word in common} - self._usual
         self._threshold = THRESHOLD * math.sqrt(max(1, MANY_WORDS / max(1, len(saved.words))))
 

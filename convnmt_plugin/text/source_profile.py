@@ -1,5 +1,6 @@
 """A source profile says what a model's training sources were like. Text made to look like them translates best."""
 
+import math
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -16,10 +17,12 @@ class SourceProfile:
     full_stops: bool = False  # Nearly all sentences ended in a mark.
     longest: int = 500  # Hardly any sentence had more characters.
     target_capitals: str = ""  # The words that kept their capital at the start of a target, between spaces.
+    length_ratio: float = 0.0  # The targets' length, over what the lexicon expects. An export measures it.
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "SourceProfile":
         """Read a stored profile. Raise KeyError or ValueError if an entry is missing or makes no sense."""
+        saved = {"length_ratio": 0.0, **saved}  # Only an export has it, and none of format 1.
         values = {}
         for field in fields(cls):
             key = _stored_key(field.name)
@@ -28,11 +31,16 @@ class SourceProfile:
             values[field.name] = saved[key]
         if values["longest"] < SHORTEST_LIMIT:
             raise ValueError(f"longest cannot be {values['longest']}")
+        if not 0 <= values["length_ratio"] < math.inf:
+            raise ValueError(f"length_ratio cannot be {values['length_ratio']}")
         return cls(**values)
 
     def to_json(self) -> dict[str, Any]:
         """Give the profile as model folders and prepared data store it."""
-        return {_stored_key(name): value for name, value in asdict(self).items()}
+        stored = {_stored_key(name): value for name, value in asdict(self).items()}
+        if not self.length_ratio:
+            del stored["length_ratio"]
+        return stored
 
     def joined(self, later: "SourceProfile") -> "SourceProfile":
         """Give the profile of a model that has gone on to learn from text with the `later` profile."""

@@ -2,6 +2,7 @@
 
 import importlib
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,11 +12,12 @@ from helpers import ROOT, lines_of
 from convnmt_plugin import Translator
 from convnmt_plugin.runtime.coverage import coverage_check
 from convnmt_plugin.runtime.decoding import FOREIGN
-from convnmt_plugin.store.model_folder import Shortlist, load_model
+from convnmt_plugin.store.model_folder import Shortlist, load_model, save_model
 from convnmt_plugin.system.lines import read_lines
 from convnmt_plugin.text.checks import Fault
 from convnmt_plugin.text.codec import SPECIALS, TextCodec
 from convnmt_plugin.text.subwords import Words
+from convnmt_plugin.training.length_ratio import with_length_ratio
 
 SOURCE = "Mon frère vend sa voiture parce que son chien est mort et il est très triste."
 WHOLE = "my brother sells his car because his dog is dead and he is very sad."
@@ -88,11 +90,40 @@ def test_a_result_warns_if_the_search_skips_a_clause_at_any_place(french, cut, m
 
 
 def test_nothing_is_checked_without_a_lexicon_or_without_spaces(french):
-    own = load_model(FRENCH).shortlist
+    saved = load_model(FRENCH)
     chinese = TextCodec(french.target.settings, Words(), [*SPECIALS, *(chr(0x4E00 + i) for i in range(300))])
-    assert coverage_check(own, french.source, chinese) is None
-    assert coverage_check(None, french.source, french.target) is None
-    assert coverage_check(Shortlist(own.common, own.aligned[:, :0]), french.source, french.target) is None
+    assert coverage_check(saved, french.source, chinese) is None
+    for shortlist in (None, Shortlist(saved.shortlist.common, saved.shortlist.aligned[:, :0])):
+        assert coverage_check(replace(saved, shortlist=shortlist), french.source, french.target) is None
+
+
+def test_a_longer_list_of_common_words_changes_no_warning(french, tmp_path):
+    saved = load_model(FRENCH)
+    others = np.setdiff1d(np.arange(len(saved.target_vocabulary)), saved.shortlist.common)
+    saved.shortlist.common = np.hstack([saved.shortlist.common, others])
+    save_model(saved, tmp_path / "model")
+    sources = [SOURCE, "Un geek poste son blog, son selfie et son tweet.", "The dog is in the house."]
+    results = Translator.load(tmp_path / "model", threads=1).results(sources)
+    assert [FOREIGN in " ".join(result.warnings) for result in results] == [False, False, True]
+    assert results[0].warnings == []
+
+
+@pytest.mark.parametrize(
+    ("ratio", "cut", "warns"),
+    [(0.6, " and he is very sad", False), (0.95, " and he is very sad", True), (2.0, "", True)],
+)
+def test_a_stored_length_ratio_says_what_is_short_in_a_models_languages(french, ratio, cut, warns, tmp_path):
+    saved = load_model(FRENCH)
+    saved.text = replace(saved.text, profile=replace(saved.text.profile, length_ratio=ratio))
+    save_model(saved, tmp_path / "model")
+    check = coverage_check(load_model(tmp_path / "model"), french.source, french.target)
+    assert check.misses_a_part(ids(french.source, SOURCE.lower()), ids(french.target, WHOLE.replace(cut, ""))) == warns
+
+
+def test_the_length_ratio_of_a_word_for_word_corpus_is_near_one():
+    run = ROOT / "tests/samples/2/run"
+    measured = with_length_ratio(load_model(run / "model"), run / "data", ("en", "de"))
+    assert 0.8 < measured.text.profile.length_ratio < 1.25
 
 
 def test_a_tiny_model_of_other_languages_finds_no_fault_in_its_right_translations(model, corpus):
@@ -109,7 +140,7 @@ def test_most_cut_clauses_of_real_output_are_found_with_few_false_alarms(french,
     warnings = [" ".join(result.warnings) for result in french.results(lines)]
     assert np.mean([Fault.SHORT.value in each for each in warnings]) <= 0.03
     assert np.mean([FOREIGN in each for each in warnings]) <= 0.002
-    check = coverage_check(load_model(FRENCH).shortlist, french.source, french.target)
+    check = coverage_check(load_model(FRENCH), french.source, french.target)
     chance = random.Random(1)
     sources = [french.source.ids(french.source.pieces(line)) for line in lines if len(line) < 200]
     found = []
