@@ -1,6 +1,7 @@
 """Registers `--criterion convnmt_rehearsal`, by which a fine-tuned model stays like its parent on general text."""
 
 import copy
+import math
 from dataclasses import dataclass, field
 from typing import Any, Dict, Optional, Tuple
 
@@ -11,6 +12,7 @@ from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEn
 from omegaconf import II
 from torch import Tensor, nn
 
+from convnmt_plugin.nn.builder import source_tables
 from convnmt_plugin.nn.contract import OutputLayer
 from convnmt_plugin.nn.losses import smoothed_cross_entropy
 from convnmt_plugin.registry.criterion import ChunkedCrossEntropy
@@ -23,7 +25,9 @@ Sample = Dict[str, Any]
 class RehearsalConfig(LabelSmoothedCrossEntropyCriterionConfig):
     """These fields are the flags that `--criterion convnmt_rehearsal` adds."""
 
-    first_rehearsed: int = field(default=0, metadata={"help": "the training pairs from this row on are rehearsed"})
+    first_rehearsed: int = field(
+        default=0, metadata={"help": "the training pairs from this row on are rehearsed; 0 for none"}
+    )
     rehearsal_weight: float = field(default=3.0, metadata={"help": "factor on the loss of the rehearsed pairs"})
     finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
 
@@ -32,7 +36,8 @@ class RehearsalConfig(LabelSmoothedCrossEntropyCriterionConfig):
 class RehearsingCrossEntropy(ChunkedCrossEntropy):
     """New pairs have the usual loss. Along a rehearsed pair, the loss is the divergence from the parent's predictions.
 
-    That is 0 until the model has changed (Li and Hoiem 2016), so it can weigh much without adding noise.
+    That is 0 until the model has changed (Li and Hoiem 2016), so it can weigh much without adding noise. A word's
+    embeddings learn only once a new pair has held it: Adam would turn the faint gradients of all others into full steps.
     """
 
     def __init__(
@@ -52,11 +57,14 @@ class RehearsingCrossEntropy(ChunkedCrossEntropy):
         self.first_rehearsed = first_rehearsed
         self.rehearsal_weight = rehearsal_weight
         self._checkpoint = finetune_from_model
+        self._learning_rows: Dict[Tensor, Tensor] = {}  # for each weight with a row for each word, a mask
         self._parent: Tuple[Any, ...] = ()  # In a tuple, its weights do not count as the criterion's, to be trained.
 
     def forward(self, model: Any, sample: Sample, reduce: bool = True) -> Tuple[Tensor, int, Dict[str, Any]]:
         target = sample["target"]
-        is_rehearsed = sample["id"].to(target.device) >= self.first_rehearsed
+        is_rehearsed = sample["id"].to(target.device) >= (self.first_rehearsed or math.inf)
+        if model.training:
+            self._release_words(model, sample["net_input"], ~is_rehearsed)
         if not (model.training and is_rehearsed.any()):
             return super().forward(model, sample, reduce)
         features, extra = model(**sample["net_input"], features_only=True)
@@ -74,6 +82,21 @@ class RehearsingCrossEntropy(ChunkedCrossEntropy):
         size = len(target) if self.sentence_avg else sample["ntokens"]
         counts = {"ntokens": sample["ntokens"], "nsentences": len(target), "sample_size": size}
         return loss, size, {"loss": loss.detach(), "nll_loss": nll, **counts}
+
+    def _release_words(self, model: Any, inputs: Sample, rows: Tensor) -> None:
+        """Let the words in some `rows` of a batch learn from now on."""
+        output = model.decoder.net.output_layer()
+        sides = {
+            "src_tokens": [table.weight for table in source_tables(model.encoder.net)],
+            "prev_output_tokens": [model.decoder.net.T.weight, output.weight, output.bias],
+        }
+        for side, weights in sides.items():
+            for weight in weights:
+                if weight not in self._learning_rows:
+                    mask = weight.new_zeros(len(weight), *[1] * (weight.dim() - 1))
+                    self._learning_rows[weight] = mask
+                    weight.register_hook(mask.mul)
+                self._learning_rows[weight][inputs[side][rows]] = 1
 
     @torch.no_grad()
     def _parents_predictions(self, model: Any, inputs: Sample, rows: Tensor, real: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ from convnmt_plugin.cli.main import build_parser
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TRAINS = re.compile("convnmt (train|prepare|export)|fairseq-").search
 ELSEWHERE = re.compile("pip |scripts/|python examples/").match  # in .ci/run, test_deploying.py and test_recipes.py
+PYTHON = r"(?s)```python\n(.*?)```"
 
 
 def commands_of(page):
@@ -39,6 +40,7 @@ def folder(corpus, tmp_path):
     write(tmp_path / "memory.tmx", f"<tmx><body>{''.join(unit.format(*pair) for pair in pairs)}</body></tmx>")
     write(tmp_path / "pairs.tsv", "fr\ten\n" + "".join(f"{a}\t{b}\n" for a, b in pairs))
     write(tmp_path / "terms.tsv", "fr\ten\nchat\tcat\n")
+    write(tmp_path / "mine/__init__.py", re.findall(PYTHON, PAGES["ideas.md"].read_text(encoding="utf-8"))[0])
     write(tmp_path / "sts-test.csv", "".join(f'"{a}","{b}",{i % 5}\n' for i, (a, b) in enumerate(pairs)))
     write(tmp_path / "locale/fr.po", 'msgid ""\nmsgstr "Language: fr\\n"\n\nmsgid "Yes"\nmsgstr "Oui"\n')
     write(tmp_path / "app.po", 'msgid "Oui"\nmsgstr ""\n')
@@ -49,20 +51,21 @@ def folder(corpus, tmp_path):
 
 
 def run_all(lines, folder):
-    """Two stand-ins cut every training short."""
-    short = shlex.join([*TINY_FAST[:2], "--max-update", "2"])
+    """Two stand-ins cut every training short. A model of --from keeps its width."""
+    narrow = f'case " $* " in *" --from "*) ;; *) set -- "$@" {shlex.join(TINY_FAST[:2])}; esac'
     dashes = (
         'shift; case " $* " in *" -- "*) ;; *) set -- "$@" --; esac; set -- train --float32 "$@" --budget-seconds 0'
     )
     shims = {"convnmt": f'[ "$1" = train ] || exec {BIN}/convnmt "$@"\n{dashes}', "fairseq-train": ""}
     for name, before in shims.items():
-        write(folder / "bin" / name, f'#!/bin/sh\n{before}\nexec {BIN}/{name} "$@" {short}\n').chmod(0o755)
+        script = f'#!/bin/sh\n{before}\n{narrow}\nexec {BIN}/{name} "$@" --max-update 2\n'
+        write(folder / "bin" / name, script).chmod(0o755)
     path = f"{folder / 'bin'}{os.pathsep}{environment()['PATH']}"
     for line in lines:
         command("bash", "-o", "pipefail", "-c", line.replace("29500", str(free_port())), cwd=folder, PATH=path)
 
 
-@pytest.mark.parametrize("page", ["translating.md", "comparing.md", "documents.md", "deploying.md"])
+@pytest.mark.parametrize("page", ["translating.md", "comparing.md", "models.md", "documents.md", "deploying.md"])
 def test_commands_that_use_a_model(page, folder):
     shutil.copytree(ROOT / f"tests/samples/{2 if page == 'comparing.md' else 1}/run", folder / "run")
     lines = [line for line in commands_of(page) if not TRAINS(line)]
@@ -85,7 +88,7 @@ def test_every_command_has_flags_that_exist():
 
 
 def test_the_python():
-    blocks = re.findall(r"(?s)```python\n(.*?)```", "".join(path.read_text("utf-8") for path in PAGES.values()))
+    blocks = re.findall(PYTHON, "".join(path.read_text("utf-8") for path in PAGES.values()))
     assert len(blocks) > 1
     command(sys.executable, "-c", "\n".join(blocks))
 
