@@ -37,7 +37,7 @@ class RehearsingCrossEntropy(ChunkedCrossEntropy):
     """New pairs have the usual loss. Along a rehearsed pair, the loss is the divergence from the parent's predictions.
 
     That is 0 until the model has changed (Li and Hoiem 2016), so it can weigh much without adding noise. A word's
-    embeddings learn only once a new pair has held it: Adam would turn the faint gradients of all others into full steps.
+    embeddings learn only once a new pair has held it: Adam would turn the others' faint gradients into full steps.
     """
 
     def __init__(

@@ -42,9 +42,9 @@ class Trial(NamedTuple):
     size: float  # the mean number of words that it scores for a sentence
 
 
-def lexicon_for(data: Path, languages: tuple[str, str]) -> Lexicon:
+def lexicon_for(data: Path, languages: tuple[str, str], threads: int | None = None) -> Lexicon:
     """Learn which target words go with each source word from the binarized training pairs, or read it from there."""
-    return lexicon_of(data, languages, dictionaries(data, languages), MOST_ALIGNED_PAIRS)
+    return lexicon_of(data, languages, dictionaries(data, languages), MOST_ALIGNED_PAIRS, threads=threads)
 
 
 def shortlist_for(model: SavedModel, data: Path, languages: tuple[str, str]) -> Shortlist | None:

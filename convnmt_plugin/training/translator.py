@@ -148,4 +148,4 @@ def _careful(settings: Settings, first_rehearsed: int | None, flags: list[str]) 
 def _learn_lexicon(prepared: Prepared) -> None:
     """Learn the shortlist's lexicon while fairseq starts. The export does it again if this fails, and says why."""
     with suppress(ConvnmtError, OSError):
-        lexicon_for(prepared.folder, prepared.languages)
+        lexicon_for(prepared.folder, prepared.languages, threads=1)

@@ -5,9 +5,11 @@ import json
 import threading
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from fixed_model import FRENCH
 from helpers import ROOT
 
 from convnmt_plugin.server.access import Access
@@ -90,7 +92,8 @@ def _no_proxy(monkeypatch):
 
 @pytest.fixture(scope="session")
 def bundled():
-    return load_models([], threads=1, beam=5)
+    """A fixed French model, whose words tests may expect, and the default sentence encoder."""
+    return load_models([FRENCH, Path("similarity-en")], threads=1, beam=5)
 
 
 @pytest.fixture(scope="session")

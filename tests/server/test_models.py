@@ -14,7 +14,8 @@ TINY = ROOT / "tests/samples/1/run/model"
 TINY_ENCODER = ROOT / "tests/samples/1/encoder/model"
 
 
-def test_every_bundled_model_is_served_and_the_defaults_come_first(bundled):
+def test_every_bundled_model_is_served_and_the_defaults_come_first():
+    bundled = models.load_models([], threads=1, beam=5)
     folders = [served.translator.folder for served in bundled.translators.values()]
     folders += [served.encoder.folder for served in bundled.encoders.values()]
     assert sorted(folders) == sorted(config.parent for config in MODELS.glob("*/config.json"))

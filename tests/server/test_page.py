@@ -1,11 +1,8 @@
 """The page is used in Chromium as a person would use it."""
 
-import os
-import shutil
-
 import pytest
 import requests
-from selenium import webdriver
+from chromium import started_chromium
 from selenium.common import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
@@ -15,10 +12,6 @@ from convnmt_plugin.runtime.results import Result
 from convnmt_plugin.server.access import Access
 from convnmt_plugin.server.models import ServedTranslator
 
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --disable-dev-shm-usage --no-proxy-server --window-size=1200,800"
-).split()
 CAR = "Marie a acheté une voiture rouge hier."
 DROP = """
     const dataTransfer = new DataTransfer();
@@ -75,17 +68,7 @@ class Page:
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    driver = shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in [*FLAGS, "--no-sandbox"] if is_root else FLAGS:
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as started:
+    with started_chromium() as started:
         yield started
 
 

@@ -102,14 +102,14 @@ def test_the_bundled_model_learns_new_words_keeps_the_rest_and_scores_each_set_b
     hound = "Le chien a {0} ans.\tThe hound is {0}.\n"
     words = ["train", "--src", "fr", "--tgt", "en", "--train", table("t.tsv", hound, range(60)), "--from", "bundled"]
     words += ["--valid", table("dogs.tsv", hound, range(60, 70))]
-    words += ["--valid", table("cats.tsv", "Ma sœur a {0} chats.\tMy sister has {0} cats.\n", range(20, 25))]
+    words += ["--valid", table("books.tsv", "Il y a {0} livres ici.\tThere are {0} books here.\n", range(20, 25))]
     flags = ["--max-update", 30, "--warmup-updates", 2, "--max-tokens", 100, "--lr", "3e-3"]
     result = convnmt(*words, "--out", tmp_path / "run", "--", *flags)
     assert "Rehearsing" in result.stderr
     assert Translator.load(tmp_path / "run/model").translate("Le chien a 1234 ans.") == "The hound is 1234."
     scores = json.loads((tmp_path / "run/scores.json").read_bytes())
     assert scores["valid dogs.tsv BLEU before"] < 50 < 90 < scores["valid dogs.tsv BLEU"]
-    assert min(scores["valid cats.tsv BLEU before"], scores["valid cats.tsv BLEU"]) > 90
+    assert min(scores["valid books.tsv BLEU before"], scores["valid books.tsv BLEU"]) > 90
     assert scores["general BLEU"] > 0.8 * scores["general BLEU before"] > 30
     assert f"General text before fine-tuning: BLEU {scores['general BLEU before']:.2f}" in result.stdout
     card = (tmp_path / "run/model/README.md").read_text(encoding="utf-8")
