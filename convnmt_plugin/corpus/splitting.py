@@ -12,6 +12,8 @@ def hold_out(keys: np.ndarray, sizes: list[int], seed: int) -> np.ndarray:
 
     Pairs that are linked by shared sentences move together, so a split may end a little under or over its size.
     """
+    if not any(sizes):
+        return np.zeros(len(keys), np.int8)
     family = _families(keys)
     members = np.bincount(family)
     order = np.random.default_rng(seed).permutation(np.flatnonzero(members))

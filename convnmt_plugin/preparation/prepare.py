@@ -128,8 +128,6 @@ def fingerprint(options: DataOptions, parent: Path | None, teacher: Path | None)
 
 
 def _teachers(options: DataOptions, teacher: Path | None, labels: Path) -> Teachers:
-    if options.keep_references and not teacher:
-        raise ConvnmtError("--keep-references says what a teacher must not replace. Name one with --teacher.")
     source, target = options.languages
     backward = options.back_translator
     return Teachers(

@@ -215,6 +215,8 @@ def _corpora(options: DataOptions, has_teacher: bool) -> list[_Corpus]:
             corpora.append(_Corpus(paths, SOURCES, weight, {}))
         else:
             corpora.append(_Corpus(paths, PAIRS, weight, _parts_by_split(paths, options)))
+    if options.keep_references and not any(corpus.holds == SOURCES for corpus in corpora):
+        raise ConvnmtError("--keep-references needs a --teacher, and single sentences in --train for it to translate.")
     for paths, weight in zip(options.back_translate, weights[len(options.train) :]):
         corpora.append(_Corpus(paths, TARGETS, weight, {}))
     return corpora

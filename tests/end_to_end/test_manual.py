@@ -28,7 +28,7 @@ def commands_of(page):
 def folder(corpus, tmp_path):
     """With each file that a page names. German stands in for French."""
     english, german = (lines_of(corpus / f"test.{code}") for code in ("en", "de"))
-    for name in "input.txt lines.txt sentences.txt corpus.en test.en mine.en theirs.en second.en".split():
+    for name in "input.txt lines.txt sentences.txt corpus.en test.en mine.en theirs.en second.en mono.en".split():
         shutil.copy(corpus / "test.en", tmp_path / name)
     for name in ("corpus.fr", "corpus.de", "test.fr"):
         shutil.copy(corpus / "test.de", tmp_path / name)

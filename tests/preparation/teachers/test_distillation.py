@@ -125,7 +125,7 @@ def test_mistakes_are_named_before_anything_is_translated(prepare_with, mono, ta
         ],
         "Give both": ["--train", table, "--back-translate", english],
         "holds one column, or one language": ["--train", mono],
-        "Name one with --teacher": ["--train", table, "--keep-references"],
+        "single sentences in --train": ["--train", table, "--teacher", FRENCH, "--keep-references"],
         "There is no .*absent": ["--train", mono, "--teacher", tmp_path / "absent"],
     }
     for message, flags in mistakes.items():
