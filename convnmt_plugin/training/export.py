@@ -24,6 +24,7 @@ from convnmt_plugin.text.subwords import CONTINUES, FILES
 from convnmt_plugin.text.tokenizers import SPACE, TokenizerSettings
 from convnmt_plugin.text.wordpiece import WordPieceSettings
 from convnmt_plugin.training.checkpoints import State, config_in, dictionaries, load_state, mean_weights
+from convnmt_plugin.training.length_ratio import with_length_ratio
 from convnmt_plugin.training.origin import origin_of_data
 from convnmt_plugin.training.run_folder import CHECKPOINTS, DATA
 from convnmt_plugin.training.shortlist import shortlist_for
@@ -97,7 +98,7 @@ def with_shortlist(model: SavedModel, data: Path, languages: tuple[str, str]) ->
     """Give a model that lacks a shortlist one that is sized for it, from the `data` that it was trained on."""
     if model.shortlist:
         return model
-    return replace(model, shortlist=shortlist_for(model, data, languages))
+    return with_length_ratio(replace(model, shortlist=shortlist_for(model, data, languages)), data, languages)
 
 
 def has_own_encoder(settings: dict[str, Any]) -> bool:
