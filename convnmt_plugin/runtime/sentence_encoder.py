@@ -61,7 +61,7 @@ class SentenceEncoder:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the model whole, so that it needs no folder where it arrives. The bundled one is there already."""
         if self._saved is None:
-            return load_bundled, (partial(type(self).load, **self._options), self.folder.name)
+            return load_bundled, (partial(_load, type(self), **self._options), self.folder.name)
         return partial(type(self), self._saved, self.folder, **self._options), ()
 
     def encode(
@@ -134,6 +134,11 @@ class SentenceEncoder:
                 f"This model's vectors have {self.dimension} numbers. These have the shape {rows.shape}."
             )
         return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+
+
+def _load(kind: type[SentenceEncoder], folder: Path, threads: int | None, exact: bool) -> SentenceEncoder:
+    """Stand in for `load` in a pickle: dill, which `datasets.map` uses, recurses without end on a class method."""
+    return kind.load(folder, threads=threads, exact=exact)
 
 
 def _holds_numbers(given: Any) -> bool:

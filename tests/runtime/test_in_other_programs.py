@@ -53,6 +53,18 @@ def test_a_pipeline_is_cross_validated_and_pickled(encoder):
     assert pickle.loads(pickled).predict(["My hound howls.", "Income tax"]).tolist() == ["dogs", "taxes"]
 
 
+def test_datasets_maps_in_two_processes_and_finds_its_cache_again(encoder):
+    import datasets
+
+    def with_vectors(model):
+        table = datasets.Dataset.from_dict({"text": TEXTS})
+        return table.map(lambda batch: {"vector": model.encode(batch["text"])}, batched=True, num_proc=2)
+
+    mapped = with_vectors(encoder)
+    np.testing.assert_equal(mapped.with_format("numpy")[:]["vector"], encoder.encode(mapped["text"]))
+    assert mapped._fingerprint == with_vectors(SentenceEncoder.load(threads=1))._fingerprint
+
+
 def test_a_pickled_encoder_needs_no_folder_and_keeps_its_options(tmp_path):
     folder = shutil.copytree(ROOT / "tests/samples/1/encoder/model", tmp_path / "model")
     exact = SentenceEncoder.load(folder, exact=True)
