@@ -9,6 +9,8 @@ from torch.nn import functional as F
 from convnmt_plugin.nn.config import PoolingConfig
 from convnmt_plugin.nn.towers import pre_norm_tower
 
+LABEL_SCALE = 20.0  # on cosines, before the softmax
+
 
 class SentenceTowers(nn.Module):
     """CNN-a weighs the tokens and CNN-c gives their values. Both start at nothing, as a weighted mean of a table."""
@@ -37,3 +39,14 @@ class SentenceTowers(nn.Module):
         a = torch.softmax(scores.masked_fill(padding, -torch.inf), dim=1)[:, None]
         v = (a @ e + self.W_c(a @ self.cnn_c(e, padding)))[:, 0]  # sum_j a_j (e_j + W_c CNN-c(e)_j)
         return F.normalize(v.float(), dim=1)
+
+
+def same_label_loss(vectors: Tensor, labels: Tensor) -> Tensor:
+    """Sum the supervised contrastive loss of unit vectors [B, d], each of whose labels [B] stands at least twice.
+
+    Among the other vectors, each must pick those of its own label with equal probability (Khosla et al. 2020).
+    """
+    itself = torch.eye(len(labels), dtype=torch.bool, device=labels.device)
+    alike = labels[:, None].eq(labels) & ~itself
+    picks = (LABEL_SCALE * vectors @ vectors.T).masked_fill(itself, -torch.inf).log_softmax(1)
+    return -(picks.masked_fill(~alike, 0).sum(1) / alike.sum(1)).sum()

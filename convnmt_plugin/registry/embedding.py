@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Dict, List, Optional, Tuple
+from typing import Any, Dict, List, Tuple
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from torch import Tensor
 
 from convnmt_plugin.nn.config import ENCODER_PRESETS, PoolingConfig
 from convnmt_plugin.nn.losses import distillation_loss, ranking_loss
-from convnmt_plugin.nn.pooling import SentenceTowers
+from convnmt_plugin.nn.pooling import SentenceTowers, same_label_loss
 from convnmt_plugin.registry.dictionaries import note_dictionaries
 from convnmt_plugin.registry.flags import add_flags, fill_in, with_flags
 from convnmt_plugin.registry.optimizer import MATRIX_GROUP
@@ -27,13 +27,16 @@ from convnmt_plugin.system.errors import ConvnmtError
 Sample = Dict[str, Any]
 SIDES = "first", "second"
 VECTORS = "{split}.vectors.npy"
+LABELS = "{split}.labels.npy"
 
 
 class SentenceDataset(FairseqDataset):
-    """Holds each sentence with its partner, or with its teacher's vector."""
+    """Holds each sentence with its partner, and with its row of each array of `targets`: vectors or labels."""
 
-    def __init__(self, sides: List[Any], vectors: Optional[np.ndarray], pad: int) -> None:
-        self.sides, self.vectors, self.pad = sides, vectors, pad
+    def __init__(self, sides: List[Any], targets: Dict[str, np.ndarray], pad: int) -> None:
+        self.sides = sides
+        self.targets = targets
+        self.pad = pad
         self.sizes = np.maximum.reduce([side.sizes for side in sides])
 
     def __len__(self) -> int:
@@ -63,7 +66,7 @@ class SentenceDataset(FairseqDataset):
         # The binarizer ends each sentence with a token that these models never see.
         sides = [data_utils.collate_tokens([side[row][:-1] for row in rows], self.pad) for side in self.sides]
         sample = {**dict(zip(SIDES, sides)), "ntokens": sum(int(side.ne(self.pad).sum()) for side in sides)}
-        return sample if self.vectors is None else {**sample, "vectors": torch.from_numpy(self.vectors[rows]).float()}
+        return {**sample, **{name: torch.from_numpy(array[rows]) for name, array in self.targets.items()}}
 
 
 @dataclass
@@ -94,8 +97,9 @@ class EmbeddingTask(FairseqTask):
         vectors = folder / VECTORS.format(split=split)
         if len(sides) + vectors.exists() < 2:
             raise ConvnmtError(f"{folder} holds neither {split} pairs nor {split} sentences with {vectors.name}.")
-        labels = np.load(vectors, mmap_mode="r") if vectors.exists() else None
-        self.datasets[split] = SentenceDataset(sides, labels, self.dictionary.pad())
+        files = {"vectors": vectors, "labels": folder / LABELS.format(split=split)}
+        targets = {name: np.load(path, mmap_mode="r") for name, path in files.items() if path.exists()}
+        self.datasets[split] = SentenceDataset(sides, targets, self.dictionary.pad())
 
 
 @register_model("conv_sentence_encoder")
@@ -135,7 +139,10 @@ class SentenceCriterion(FairseqCriterion):
 
     def forward(self, model: SentenceModel, sample: Sample, reduce: bool = True) -> Tuple[Tensor, int, Sample]:
         if self.needs not in sample:
-            raise ConvnmtError("convnmt_distillation needs data with a teacher's vectors, and convnmt_ranking pairs.")
+            raise ConvnmtError(
+                "convnmt_distillation needs data with a teacher's vectors, convnmt_ranking pairs, "
+                "and convnmt_labels labelled texts."
+            )
         loss, size = self.loss(model, sample), len(sample["first"])
         return loss, size, {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": size}
 
@@ -167,3 +174,14 @@ class Ranking(SentenceCriterion):
 
     def loss(self, model: SentenceModel, sample: Sample) -> Tensor:
         return ranking_loss(model(sample["first"]), model(sample["second"]))
+
+
+@register_criterion("convnmt_labels", dataclass=FairseqDataclass)
+class SameLabel(SentenceCriterion):
+    """Makes the texts of each text's own label its nearest neighbours in the batch."""
+
+    needs = "labels"
+
+    def loss(self, model: SentenceModel, sample: Sample) -> Tensor:
+        vectors = torch.cat([model(sample[side]) for side in SIDES])
+        return same_label_loss(vectors, sample["labels"].repeat(2)) / 2

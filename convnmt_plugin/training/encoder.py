@@ -7,33 +7,47 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
-
 from convnmt_plugin.nn.config import ENCODER_PRESETS, PoolingConfig
-from convnmt_plugin.preparation.embedding.prepare import lines_of, prepare_pairs, prepare_sentences
+from convnmt_plugin.preparation.embedding.labelled import is_labelled
+from convnmt_plugin.preparation.embedding.prepare import prepare_labelled, prepare_pairs, prepare_sentences
 from convnmt_plugin.preparation.embedding.teacher import Teacher
-from convnmt_plugin.preparation.prepare import RECORD, fingerprint
-from convnmt_plugin.preparation.splits import DataOptions, text_file
-from convnmt_plugin.registry.embedding import VECTORS
+from convnmt_plugin.preparation.prepare import fingerprint
+from convnmt_plugin.preparation.splits import DataOptions
 from convnmt_plugin.registry.flags import add_flags, with_flags
-from convnmt_plugin.reports.correlation import retrieval_accuracy
 from convnmt_plugin.runtime.sentence_encoder import SentenceEncoder
 from convnmt_plugin.store.encoder_folder import SavedEncoder, load_encoder
 from convnmt_plugin.system.errors import ConvnmtError
-from convnmt_plugin.system.files import atomic_folder, read_json, write_json
+from convnmt_plugin.system.files import atomic_folder, write_json
 from convnmt_plugin.training import export, fine_tuning, run
+from convnmt_plugin.training.encoder_scores import has_labels, scores_of
 from convnmt_plugin.training.fairseq_flags import FIRST_CHECKPOINT, command_of
 from convnmt_plugin.training.hyperparameters import USUAL_MINUTES
 from convnmt_plugin.training.machine import Machine
 from convnmt_plugin.training.run import Job, TrainOptions
-from convnmt_plugin.training.run_folder import LABELS, SCORES
+from convnmt_plugin.training.run_folder import DATA, LABELS, MODEL, SCORES, whole_checkpoints
 
 LABELLING_SHARE = 0.6  # of the budget, at most
-TEACHER_EPOCHS, PAIR_EPOCHS = 3, 6
-FEWEST_UPDATES = 200
 BATCH, SMALLEST_BATCH = 4000, 1024  # tokens
-RATE = 4e-3
+SPLIT_NAMES = {"valid": "Validation", "test": "Test"}
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A recipe says how an encoder learns from one kind of data, whose examples have so many `sides`."""
+
+    criterion: str
+    rate: float
+    epochs: int
+    sides: int
+    fewest_updates: int = 200
+    matrix_share: float = 1.0  # of the rate, at which the towers' matrices learn
+
+
+DISTILLING = Recipe("convnmt_distillation", rate=4e-3, epochs=3, sides=1)
+PAIRING = Recipe("convnmt_ranking", rate=8e-3, epochs=6, sides=2)
+TUNING_ON_PAIRS = Recipe("convnmt_ranking", rate=1e-3, epochs=6, sides=2)
+TUNING_ON_LABELS = Recipe("convnmt_labels", rate=6e-3, epochs=1, sides=2, fewest_updates=50, matrix_share=0.3)
 
 
 @dataclass(frozen=True)
@@ -47,7 +61,7 @@ class EncoderOutcome:
 def train_encoder(
     data: DataOptions, options: TrainOptions, folder: Path, started: float, watch: Callable[[], None]
 ) -> EncoderOutcome | Path | None:
-    """Train in `folder` on single sentences if `options` names a teacher, and else on pairs, or resume there."""
+    """Train in `folder` on single sentences if `options` names a teacher, else on labels or pairs, or resume."""
     if options.teacher and options.parent:
         raise ConvnmtError("--from does not go with --teacher here: a teacher has a space of its own. Choose one.")
     parent = load_encoder(options.parent) if options.parent else None
@@ -55,17 +69,24 @@ def train_encoder(
     config = PoolingConfig(**parent.settings) if parent else _config(architecture, options.fairseq_flags)
 
     def plan(machine: Machine, began: float) -> list[str]:
-        with atomic_folder(folder / "data") as draft:
+        with atomic_folder(folder / DATA) as draft:
             if options.teacher:
                 deadline = began + 60 * LABELLING_SHARE * (options.minutes or math.inf)
                 teacher = Teacher(str(options.teacher), folder / LABELS, machine.threads)
                 first, tokens = prepare_sentences(data, draft, architecture, config, teacher, deadline)
+                recipe = DISTILLING
+            elif is_labelled(data):
+                if not parent:
+                    raise ConvnmtError("Learning from labels starts from an encoder. Add --from similarity-en-large.")
+                first, tokens = parent, prepare_labelled(data, draft, parent)
+                recipe = TUNING_ON_LABELS
             else:
                 first, tokens = prepare_pairs(data, draft, architecture, config, parent)
+                recipe = TUNING_ON_PAIRS if parent else PAIRING
         weights = {f"net.{name}": weight for name, weight in first.weights.items()}
         fine_tuning.write_checkpoint(weights, architecture, first.settings, folder / FIRST_CHECKPOINT)
         seconds = run.seconds_left(options.minutes, began) if options.minutes else 60 * USUAL_MINUTES[1]
-        settings = _settings(first, tokens, bool(options.teacher), bool(parent)) | {"seed": data.seed}
+        settings = _settings(first, tokens, recipe) | {"seed": data.seed}
         return command_of(settings, 0 if options.goes_by_updates else seconds, machine, options.fairseq_flags)
 
     settings = fingerprint(data, options.parent, None) | {
@@ -83,17 +104,18 @@ def _config(architecture: str, flags: list[str]) -> PoolingConfig:
     return with_flags(ENCODER_PRESETS[architecture], parser.parse_known_args(flags)[0])
 
 
-def _settings(first: SavedEncoder, tokens: int, distils: bool, is_trained: bool) -> dict:
+def _settings(first: SavedEncoder, tokens: int, recipe: Recipe) -> dict:
     batch = min(BATCH, max(SMALLEST_BATCH, tokens // 50))
-    updates = max(FEWEST_UPDATES, (TEACHER_EPOCHS * tokens if distils else PAIR_EPOCHS * tokens // 2) // batch)
+    updates = max(recipe.fewest_updates, recipe.epochs * tokens // recipe.sides // batch)
     log.info("At most %s updates of %s tokens. Flags after -- override these.", f"{updates:,}", f"{batch:,}")
     return {
         "task": "convnmt_embedding",
         "arch": first.architecture,
         **asdict(PoolingConfig(**first.settings)),
-        "criterion": "convnmt_distillation" if distils else "convnmt_ranking",
+        "criterion": recipe.criterion,
         "optimizer": "convnmt_muon",
-        "lr": RATE / 4 if is_trained else RATE if distils else 2 * RATE,
+        "lr": recipe.rate,
+        "matrix_lr_factor": recipe.matrix_share,
         "warmup_updates": 30,
         "max_update": updates,
         "max_tokens": batch,
@@ -103,22 +125,19 @@ def _settings(first: SavedEncoder, tokens: int, distils: bool, is_trained: bool)
 
 
 def _finish(folder: Path, options: TrainOptions) -> EncoderOutcome:
-    data = folder / "data"
-    export.export([run.best_checkpoint(folder)], data, folder / "model")
-    encoder = SentenceEncoder.load(folder / "model", threads=options.threads)
-    languages = read_json(data / RECORD)["languages"]
+    """Export and score. With labels, the last checkpoint is taken, so that the held-out texts choose nothing."""
+    data = folder / DATA
+    best = run.best_checkpoint(folder)
+    export.export([whole_checkpoints(folder)[-1] if has_labels(data) else best], data, folder / MODEL)
+    encoder = SentenceEncoder.load(folder / MODEL, threads=options.threads)
+    parent = options.parent and SentenceEncoder.load(options.parent, threads=options.threads)
     scores = {}
-    for split, name in (("valid", "Validation"), ("test", "Test")):
-        paths = [text_file(data, split, language) for language in languages]
-        texts = [list(lines_of(path)) for path in paths if path.exists()]
-        vectors = list(map(encoder.encode, texts))
-        if len(texts) == 1:
-            labels = np.load(data / VECTORS.format(split=split))
-            scores[f"{name}: mean cosine with the teacher"] = float((vectors[0] * labels).sum(1).mean())
-        for a, b in [(0, 1), (1, 0)] if len(texts) == 2 and texts[0] else []:
-            about = (
-                f"{name}: share of {len(texts[a]):,} {languages[a]} sentences nearest to their {languages[b]} partner"
-            )
-            scores[about] = retrieval_accuracy(texts[a], texts[b], (vectors[a], vectors[b]))
+    for split, name in SPLIT_NAMES.items():
+        before = scores_of(parent, data, split) if parent else {}
+        after = scores_of(encoder, data, split)
+        scores |= {f"{name} before fine-tuning: {about}": score for about, score in before.items()}
+        scores |= {f"{name}: {about}": score for about, score in after.items()}
+        if split == "valid" and parent and sum(after.values()) < sum(before.values()):
+            log.warning("The model of --from does better on the held-out texts. Keep that one, or bring more texts.")
     write_json(folder / SCORES, scores)
-    return EncoderOutcome(folder / "model", scores)
+    return EncoderOutcome(folder / MODEL, scores)

@@ -42,6 +42,9 @@ def folder(corpus, tmp_path):
     write(tmp_path / "terms.tsv", "fr\ten\nchat\tcat\n")
     write(tmp_path / "mine/__init__.py", re.findall(PYTHON, PAGES["ideas.md"].read_text(encoding="utf-8"))[0])
     write(tmp_path / "sts-test.csv", "".join(f'"{a}","{b}",{i % 5}\n' for i, (a, b) in enumerate(pairs)))
+    write(
+        tmp_path / "tickets.csv", "text,category\n" + "".join(f'"{text}",{i % 3}\n' for i, text in enumerate(english))
+    )
     write(tmp_path / "locale/fr.po", 'msgid ""\nmsgstr "Language: fr\\n"\n\nmsgid "Yes"\nmsgstr "Oui"\n')
     write(tmp_path / "app.po", 'msgid "Oui"\nmsgstr ""\n')
     write(tmp_path / "messages.xlf", "<xliff><file><trans-unit><source>Oui</source></trans-unit></file></xliff>")

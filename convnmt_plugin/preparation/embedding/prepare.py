@@ -1,4 +1,4 @@
-"""Sentences and a teacher, or pairs, become a folder that `--task convnmt_embedding` reads."""
+"""Sentences and a teacher, pairs, or labelled texts become a folder that `--task convnmt_embedding` reads."""
 
 import logging
 from collections import Counter
@@ -9,16 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
+from convnmt_plugin.corpus.pairs import NotThisCorpus
 from convnmt_plugin.nn.config import PoolingConfig
 from convnmt_plugin.preparation.binarize import binarize
-from convnmt_plugin.preparation.dropped import DROPPED
 from convnmt_plugin.preparation.embedding.initialization import Projection, first_model
-from convnmt_plugin.preparation.embedding.sentences import held_out, read_sentences
+from convnmt_plugin.preparation.embedding.labelled import write_labelled
+from convnmt_plugin.preparation.embedding.sentences import held_out, read_sentences, summary
 from convnmt_plugin.preparation.embedding.teacher import Teacher
 from convnmt_plugin.preparation.prepare import FORMAT, RECORD
 from convnmt_plugin.preparation.splits import DataOptions, open_text, pairs_in, text_file, write_splits
 from convnmt_plugin.registry.embedding import SIDES, VECTORS
 from convnmt_plugin.store.encoder_folder import SavedEncoder
+from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.files import write_json, write_text
 from convnmt_plugin.text.codec import SPECIALS, UNKNOWN
 from convnmt_plugin.text.wordpiece import WordPiece, WordPieceSettings, learn_wordpiece
@@ -35,12 +37,22 @@ def prepare_pairs(
     options: DataOptions, folder: Path, architecture: str, config: PoolingConfig, parent: SavedEncoder | None
 ) -> tuple[SavedEncoder, int]:
     """Prepare pairs in `folder`, and give the model to start from and the number of tokens in an epoch."""
-    account, languages = write_splits(options, folder), options.languages
+    languages = options.languages
+    try:
+        account = write_splits(options, folder)
+    except NotThisCorpus as error:
+        raise ConvnmtError(f"{error} Bring pairs or labels, or --teacher for single sentences.") from error
     log.info("%s", account.summary(folder.with_name("data")))
     texts = chain.from_iterable(pairs_in(folder, "train", languages))
     pieces = (parent.text, parent.vocabulary) if parent else _learned(texts, 2 * account.pairs_kept)
     counts = _binarize(folder, pieces, languages)
     return parent or first_model(architecture, config, pieces, counts, None), int(counts.sum())
+
+
+def prepare_labelled(options: DataOptions, folder: Path, parent: SavedEncoder) -> int:
+    """Prepare texts and their labels in `folder`, as pairs, and give the number of tokens in an epoch."""
+    write_labelled(options, folder)
+    return int(_binarize(folder, (parent.text, parent.vocabulary), SIDES).sum())
 
 
 def prepare_sentences(
@@ -67,15 +79,9 @@ def prepare_sentences(
     for split, (texts, labels) in splits.items():
         write_text(text_file(folder, split, SIDES[0]), "".join(f"{text}\n" for text in texts))
         np.save(folder / VECTORS.format(split=split), project(labels))
-    log.info("%s", _summary(len(splits["train"][0]), len(labelled), reasons))
+    log.info("%s", summary("lines", len(splits["train"][0]), len(labelled), reasons))
     counts = _binarize(folder, pieces, SIDES[:1])
     return first_model(architecture, config, pieces, counts, project.table(tokens)), int(counts.sum())
-
-
-def _summary(kept: int, labelled: int, reasons: Counter[str]) -> str:
-    why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
-    counts = f"{labelled + reasons.total():,} lines read = {kept:,} kept + {labelled - kept:,} held out"
-    return f"{counts} + {reasons.total():,} dropped" + (f" ({why}; see data/{DROPPED})." if why else ".")
 
 
 def _learned(texts: Iterable[str], count: int) -> Pieces:

@@ -10,7 +10,8 @@ import numpy as np
 from convnmt_plugin.corpus.pairs import Rules, tidy
 from convnmt_plugin.corpus.roles import roles_of
 from convnmt_plugin.corpus.sources import Source, is_container, sources_in
-from convnmt_plugin.preparation.dropped import dropped_table
+from convnmt_plugin.preparation.dropped import DROPPED, dropped_table
+from convnmt_plugin.preparation.given_sets import SET_NAMES
 from convnmt_plugin.preparation.splits import DataOptions
 from convnmt_plugin.system.errors import ConvnmtError
 
@@ -20,14 +21,14 @@ log = logging.getLogger(__name__)
 
 def read_sentences(options: DataOptions, folder: Path) -> tuple[list[str], list[str], Counter[str]]:
     """Return the sentences to train on, those that validate, and the count of the dropped ones by reason."""
-    train_files, valid_files = _files(options)
-    valid = list(dict.fromkeys(text for _, text in _lines(valid_files, options) if text))
+    files = files_by_split(options, ("train", "valid"))
+    valid = list(dict.fromkeys(text for _, text in _lines(files["valid"], options) if text))
     reserved = set(valid)
     kept = []
     seen: set[str] = set()
     with dropped_table(folder, ["sentence"]) as dropped:
-        for place, text in _lines(train_files, options):
-            if flaw := _flaw(text, options.rules, reserved, seen):
+        for place, text in _lines(files["train"], options):
+            if flaw := flaw_of(text, options.rules, reserved, seen):
                 dropped.add(place, flaw, [text])
             else:
                 kept.append(text)
@@ -42,10 +43,12 @@ def held_out(count: int, options: DataOptions) -> np.ndarray:
     return np.random.default_rng(options.seed).permutation(count) < min(options.valid_of(count), count // 2)
 
 
-def _files(options: DataOptions) -> tuple[list[Source], list[Source]]:
-    """Return the files to train on and to validate on. A folder's test and dev files are not trained on."""
-    train = []
-    valid = [source for paths in options.valid for path in paths for source in sources_in(path)]
+def files_by_split(options: DataOptions, splits: tuple[str, ...]) -> dict[str, list[Source]]:
+    """Return the files of each of these splits. A folder's test and dev files are not trained on."""
+    files: dict[str, list[Source]] = {"train": []}
+    for split in splits[1:]:
+        files[split] = [source for paths in getattr(options, split) for path in paths for source in sources_in(path)]
+    unsettled = [split for split in splits[1:] if not files[split] and not getattr(options, f"{split}_size")]
     for path in (path for paths in options.train for path in paths):
         sources = sources_in(path)
         roles = roles_of([source.name for source in sources], options.languages)
@@ -53,13 +56,21 @@ def _files(options: DataOptions) -> tuple[list[Source], list[Source]]:
             roles = ["train"] * len(sources)
         for source, role in zip(sources, roles):
             if role == "train":
-                train.append(source)
-            elif role == "valid" and not options.valid and not options.valid_size:
-                valid.append(source)
-                log.info("Taking as the validation set, by name: %s. --keep-test-files trains on it.", source.name)
+                files[role].append(source)
+            elif role in unsettled:
+                files[role].append(source)
+                message = "Taking as the %s set, by name: %s. --keep-test-files trains on it."
+                log.info(message, SET_NAMES[role], source.name)
             else:
                 log.warning("Left out of --train, as a %s set by name: %s. See --keep-test-files.", role, source.name)
-    return train, valid
+    return files
+
+
+def summary(unit: str, kept: int, usable: int, reasons: Counter[str]) -> str:
+    """Say in one line what became of the lines or rows that were read."""
+    why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+    counts = f"{usable + reasons.total():,} {unit} read = {kept:,} kept + {usable - kept:,} held out"
+    return f"{counts} + {reasons.total():,} dropped" + (f" ({why}; see data/{DROPPED})." if why else ".")
 
 
 def _lines(sources: list[Source], options: DataOptions) -> Iterator[tuple[str, str]]:
@@ -69,7 +80,8 @@ def _lines(sources: list[Source], options: DataOptions) -> Iterator[tuple[str, s
             yield f"{source.name}:{number}", tidy(line)
 
 
-def _flaw(text: str, rules: Rules, reserved: set[str], seen: set[str]) -> str:
+def flaw_of(text: str, rules: Rules, reserved: set[str], seen: set[str]) -> str:
+    """Say why a text is not trained on, if there is a reason."""
     if not text:
         return "empty"
     if len(text) > rules.max_length:
