@@ -19,14 +19,20 @@ from convnmt_plugin.system.errors import ConvnmtError
 PRUNE = 1.5
 """A prefix whose log-probability is so far behind the best one's is dropped."""
 
-CAUTIOUS_PRUNE = 4.0
+CAUTIOUS_PRUNE = 2.5
 """This takes its place for the paper's architectures, whose scores are compared with fairseq's."""
 
 KEPT_KILOBYTES = 32 * 1024
 """The products with target words' embeddings are kept until they take so much memory."""
 
-LANES = 6
-"""So many sentences share each step of a search."""
+GREEDY_LANES, BEAM_LANES = 8, 4
+"""So many sentences share each step of a search. With more, their keys and words push each other out of the cache."""
+
+WIDE = 256
+"""From this width on, the weights take more of the cache than a sentence does, and three times as many share a step."""
+
+MOST_PREFIXES = 64
+"""A step extends no more prefixes than this, unless one beam is wider."""
 
 LOOSER = 3
 """A search for several candidates prunes so many times later."""
@@ -106,6 +112,7 @@ class NativeSearch:
         self._model = engine().Model(parts.tensors, parts.numbers, words, int8, self.kernels)
         usual_prune = PRUNE if model.architecture == FAST else CAUTIOUS_PRUNE
         self._prune = usual_prune if prune is None else prune
+        self._is_wide = model.settings["hidden_dim"] >= WIDE
         self._settings = model.search
         self._length_limit = length_limit
 
@@ -142,7 +149,10 @@ class NativeSearch:
         return self._model.search(sources, options, count)
 
     def _lanes(self, beam: int) -> int:
-        return LANES
+        lanes = GREEDY_LANES if beam == 1 else BEAM_LANES
+        if self._is_wide:
+            lanes *= 3
+        return max(1, min(lanes, MOST_PREFIXES // max(1, beam)))
 
 
 def can_run(model: SavedModel) -> bool:

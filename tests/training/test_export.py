@@ -20,7 +20,7 @@ def test_another_architecture_translates_as_fairseq_generate_does(checkpoints, d
     flags = ["--max-len-a", 2, "--max-len-b", 10, "--remove-bpe", "--tokenizer", "moses", "--batch-size", 1]
     flags += ["-s", "en", "-t", "de"]
     expected = field(fairseq("generate", data, "--path", checkpoints["base"], *flags), "D")
-    ours = Translator.load(tmp_path / "model")  # Its search, since translate() cuts so young a model's loops.
+    ours = Translator.load(tmp_path / "model", exact=True)  # Its search, since translate() cuts a young model's loops.
     sources = [ours.source.ids(ours.source.pieces(line)) for line in lines_of(corpus / "test.en")]
     assert [ours.target.text(ids) for ids, _ in ours.search.translate(sources, 5)] == expected
     assert ours.translate("The dog sees the cat.")

@@ -8,25 +8,31 @@
 namespace convnmt {
 namespace {
 
-// The smallest unit of a row's weights at which they keep to 127, and the sums of each group to kHalfGroupSum.
-float finest_step(const float* row, Index inputs) {
-  constexpr Index kSize = kGroup * kQuad;
-  float largest = 0, step = 1e-12f;
-  for (Index first = 0; first < inputs; first += kSize) {
-    float group[kSize] = {}, up[kSize], down[kSize], sums[4] = {};  // The sums are by half of a quad, and by sign.
-    std::copy_n(row + first, std::min(kSize, inputs - first), group);
-#pragma omp simd reduction(max : largest)
-    for (Index i = 0; i < kSize; ++i) {
-      const float share = group[i] / kHalfGroupSum, size = std::abs(group[i]);
-      largest = largest > size ? largest : size;
-      up[i] = share > 0 ? share : 0, down[i] = up[i] - share;
+constexpr Index kGroupSize = kGroup * kQuad;
+
+// The smallest unit of one group's weights at which they keep to 127, and their sums to kHalfGroupSum.
+inline float finest_step(const float* group) {
+  float up[kGroupSize], down[kGroupSize], sizes[kQuad] = {}, sums[4] = {};  // sums by half of a quad, and by sign
+  for (Index quad = 0; quad < kGroupSize; quad += kQuad) {
+#pragma omp simd
+    for (Index i = 0; i < kQuad; ++i) {
+      const float share = group[quad + i] / kHalfGroupSum, size = std::abs(group[quad + i]);
+      sizes[i] = sizes[i] > size ? sizes[i] : size;
+      up[quad + i] = share > 0 ? share : 0, down[quad + i] = up[quad + i] - share;
     }
-    for (Index quad = 0; quad < kSize; quad += kQuad)
-      for (Index i = quad; i < quad + 2; ++i)
-        sums[0] += up[i], sums[1] += down[i], sums[2] += up[i + 2], sums[3] += down[i + 2];
-    step = std::max(step, std::max(std::max(sums[0], sums[1]), std::max(sums[2], sums[3])));
+    for (Index i = quad; i < quad + 2; ++i)
+      sums[0] += up[i], sums[1] += down[i], sums[2] += up[i + 2], sums[3] += down[i + 2];
   }
-  return std::max(step, largest / 127);
+  return std::max({sums[0], sums[1], sums[2], sums[3], std::max({sizes[0], sizes[1], sizes[2], sizes[3]}) / 127});
+}
+
+float finest_step(const float* row, Index inputs) {
+  const Index whole = inputs / kGroupSize * kGroupSize;
+  float rest[kGroupSize] = {}, step = 1e-12f;
+  std::copy(row + whole, row + inputs, rest);
+  for (Index first = 0; first < inputs; first += kGroupSize)
+    step = std::max(step, finest_step(first < whole ? row + first : rest));
+  return step;
 }
 
 }  // namespace
