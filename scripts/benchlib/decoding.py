@@ -53,7 +53,10 @@ class Section:
             score = f"{row['bleu']:.2f}" if systems[name].is_trained and systems[name].ours.is_trained else ""
             batch_size = systems[name].batch_size[beam] if systems[name].batch_sizes else ""
             speeds = " / ".join(f"{speed:,.1f}" for speed in row["speeds"])
-            ratio = found[next(iter(systems)), beam]["speeds"][0] / row["speeds"][0]
+            ours = found[next(iter(systems)), beam]
+            ratio = ours["speeds"][0] / row["speeds"][0]
+            if not systems[name].ours.is_trained:  # Each writes to its limit, and fairseq's is by a batch's widest row.
+                ratio *= ours["length"] / row["length"]
             table.append([name, beam, batch_size, score, f"{row['length']:.1f}", speeds, f"{ratio:.1f}"])
         print(f"{self.title}: {len(self._texts.test):,} lines, subwords to subwords, on one thread / on two.\n")
         header = ["System", "Beam", "Batch", "BLEU", "Mean length", "Sentences a second", "The engine's lead"]
