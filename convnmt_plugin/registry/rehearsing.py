@@ -28,7 +28,7 @@ class RehearsalConfig(LabelSmoothedCrossEntropyCriterionConfig):
     first_rehearsed: int = field(
         default=0, metadata={"help": "the training pairs from this row on are rehearsed; 0 for none"}
     )
-    rehearsal_weight: float = field(default=3.0, metadata={"help": "factor on the loss of the rehearsed pairs"})
+    rehearsal_weight: float = field(default=8.0, metadata={"help": "factor on the loss of the rehearsed pairs"})
     finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
 
 

@@ -15,8 +15,6 @@ from convnmt_plugin.text.codec import UNKNOWN
 
 SOURCE_ROWS = ("encoder.net.W.weight", "encoder.net.embed.W.weight", "encoder.net.embed_c.W.weight")
 TARGET_ROWS = ("decoder.net.T.weight", "decoder.net.b_o", "decoder.net.W_o.weight", "decoder.net.W_o.bias")
-CAREFUL = {"weight_decay": 0, "embedding_decay": 0}
-"""These settings of fairseq's flags make fine-tuning forget less. Decay would shrink all that the new pairs lack."""
 
 
 def write_first_checkpoint(parent: SavedModel, source: list[str], target: list[str], path: Path) -> None:

@@ -17,14 +17,16 @@ from convnmt_plugin.store.model_folder import SavedModel
 from convnmt_plugin.text.codec import END
 from convnmt_plugin.training.binarized import prefix_of, sentences_of
 from convnmt_plugin.training.checkpoints import dictionaries
+from convnmt_plugin.training.fairseq_flags import Settings, overrides_in
 from convnmt_plugin.training.general_text import data_of_parent, general_sentences
 from convnmt_plugin.training.variations import variations
 
 SPLIT = "with_rehearsal"  # This split holds the training pairs, as often as balance takes, and the rehearsed ones.
-SHARE = 0.35  # of the target subwords that the run trains on
+SHARE = 0.45  # of the target subwords that the run trains on
+TABLES_FASTER, MATRIX_RATE = 4, 0.15  # A domain's words learn faster, and the matrices that all words share do not.
 ROUNDS = 1.5  # A rehearsed pair is to be seen so often.
 USUAL_LENGTH, USUAL_BATCH = 10, 1000  # target subwords
-MOST_PAIRS = 30_000
+MOST_PAIRS = 45_000
 MOST_TRANSLATED_SLOWLY = 1000  # by a parent that the engine cannot run
 COUNTED_SOURCES = 20_000  # of the new pairs, to tell their domain by its words
 LEAST_EVIDENCE = 1.0  # A source is general if its words say so by so many nats.
@@ -65,6 +67,24 @@ def write_rehearsal(
     log.info("Rehearsing %s pairs, from %s. --forget leaves that out.", f"{len(pairs):,}", " and ".join(origins))
     train = data_utils.load_indexed_dataset(prefix_of(data.folder, "train", data.languages, data.languages[0]))
     return repeats * len(train)
+
+
+def careful_settings(plain: Settings, first_rehearsed: int | None, flags: list[str]) -> Settings:
+    """Change the settings of plain fine-tuning into those that forget little. The user's `flags` override both."""
+    # Decay would shrink all that the new pairs do not use.
+    settings = plain | {name: 0 for name in ("weight_decay", "embedding_decay") if name in plain}
+    has_criterion = overrides_in(flags).criterion is None  # With the user's own, rehearsed pairs count like all others.
+    if has_criterion:
+        settings["criterion"] = "convnmt_rehearsal"
+    if first_rehearsed is None:
+        return settings
+    settings["train_subset"] = SPLIT
+    if has_criterion:
+        settings |= {"first_rehearsed": first_rehearsed, "dropout": 0}
+        log.info("Dropout is off, since its noise would move the model away from its parent.")
+        if "matrix_lr_factor" in plain:
+            settings |= {"lr": TABLES_FASTER * plain["lr"], "matrix_lr_factor": MATRIX_RATE}
+    return settings
 
 
 def remove_rehearsal(data: Path) -> None:

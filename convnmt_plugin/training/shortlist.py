@@ -27,7 +27,7 @@ from convnmt_plugin.training.checkpoints import dictionaries
 FAST_SIZES = list(product((100, 200, 400, 800, 1600, 3200, 6400), (20, 40)))
 PAPER_SIZES = list(product((500, 1000, 2000, 4000, 8000), (50, 100)))
 UNMEASURED = (800, 50)  # This size serves where there is no validation set, or no engine to translate it.
-MOST_MISSED = 0.003  # the share of the subwords that a shortlist may lack
+MOST_MISSED = 0.01  # the share of the subwords that a shortlist may lack
 MOST_ALIGNED_PAIRS = 200_000
 MOST_SENTENCES = 500
 BEAM = 2

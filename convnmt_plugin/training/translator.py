@@ -18,7 +18,6 @@ from convnmt_plugin.training import fine_tuning, rehearsal, reuse, run, user_cod
 from convnmt_plugin.training.checkpoints import dictionaries
 from convnmt_plugin.training.fairseq_flags import (
     FIRST_CHECKPOINT,
-    Settings,
     command_of,
     overrides_in,
     translation_settings,
@@ -82,7 +81,7 @@ class _Training:
         is_synthetic = bool(self.settings.get("teacher") or self.settings.get("back_translate"))
         settings = translation_settings(prepared, self._architecture, seconds, machine, self._parent, is_synthetic)
         if self._parent and self._keeps_general(self._parent, prepared):
-            settings = _careful(settings, first_rehearsed, options.fairseq_flags)
+            settings = rehearsal.careful_settings(settings, first_rehearsed, options.fairseq_flags)
         limit = 0 if options.goes_by_updates else seconds
         flags = user_code.with_absolute_user_dir(options.fairseq_flags)
         return command_of({**settings, "seed": self._data.seed}, limit, machine, flags)
@@ -102,7 +101,8 @@ class _Training:
         tokens = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine)
         budget = Budget(tokens, machine.threads, options.minutes, began, limits=not options.goes_by_updates)
         labels = self._folder / LABELS
-        return prepare(self._data, self._folder / DATA, options.parent, options.teacher, budget, True, labels)
+        folder = self._folder / DATA
+        return prepare(self._data, folder, options.parent, options.teacher, budget, reuse=True, labels=labels)
 
     def _keeps_general(self, parent: SavedModel, prepared: Prepared) -> bool:
         """Tell whether the run is to keep what the parent knows. Of other languages, nothing is worth keeping."""
@@ -133,16 +133,6 @@ class _Training:
             scored = 2 * scored + GENERAL_PAIRS
         speed = ENGINE_SPEED if self._architecture == FAST and not self._has_own_encoder else FAIRSEQ_SPEED
         return run.seconds_left(self._options.minutes, began, scored / speed)
-
-
-def _careful(settings: Settings, first_rehearsed: int | None, flags: list[str]) -> Settings:
-    """Change the settings of plain fine-tuning into those that forget little."""
-    changes = {name: value for name, value in fine_tuning.CAREFUL.items() if name in settings}
-    if first_rehearsed is not None:
-        changes["train_subset"] = rehearsal.SPLIT
-        if overrides_in(flags).criterion is None:  # With the user's own, rehearsed pairs count like all others.
-            changes |= {"criterion": "convnmt_rehearsal", "first_rehearsed": first_rehearsed}
-    return settings | changes
 
 
 def _learn_lexicon(prepared: Prepared) -> None:
