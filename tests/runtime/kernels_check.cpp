@@ -30,6 +30,7 @@ Buffer<float> results(const Kernels& kernels, Index rows, Index n, Index outputs
   std::vector<int> places(matrix.stride() + 1);
   places.resize(kernels.at_least(y.data(), matrix.stride(), 1, 0, places.data()));
   all.insert(all.end(), places.begin(), places.end());
+  kernels.exact_product({x.data(), rows, n}, n, w.data(), w.data(), kBlock, {y.data(), rows, kBlock}), keep();
   all.push_back(kernels.dot(a.data(), b.data(), n));
   kernels.layer_norm(x.data(), a.data(), b.data(), n, y.data()), keep();
   kernels.add_gelu(x.data(), n, y.data()), keep();

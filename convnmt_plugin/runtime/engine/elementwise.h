@@ -6,11 +6,10 @@
 // e^x = 2^n e^r, to a relative 4e-6. The clamp keeps products of results clear of slow denormal numbers.
 template <class T>
 inline T exponential(T x) {
-  using Whole = std::conditional_t<sizeof(T) == sizeof(float), uint32_t, Bits>;
   x = smaller(larger(x, all<T>(-40)), all<T>(40));
   const T shifted = x * 1.44269504f + 12582912.f;  // leaves n, rounded, in the lowest bits
   const T r = x - (shifted - 12582912.f) * 0.693147181f;
-  const T power = same_bits<T>((same_bits<Whole>(shifted) + 127) << 23);
+  const T power = same_bits<T>((same_bits<BitsOf<T>>(shifted) + 127) << 23);
   const T square = r * r;
   return power * ((1 + r) + square * ((1 / 2.f + r * (1 / 6.f)) + square * (1 / 24.f + r * (1 / 120.f))));
 }
@@ -28,13 +27,32 @@ inline T hyperbolic(T x) {
 // x Phi(x), with the normal tail of Abramowitz and Stegun, 26.2.17.
 template <class T>
 inline T gelu(T x) {
-  const T size = larger(x, -x), t = 1 / (1 + 0.2316419f * size);
+  const T size = magnitude(x), t = 1 / (1 + 0.2316419f * size);
   const T series = t * (0.31938153f + t * (-0.35656378f + t * (1.78147794f + t * (-1.82125598f + t * 1.33027443f))));
   return larger(x, T{}) - size * 0.39894228f * exponential(-0.5f * x * x) * series;
 }
 
 float dot(const float* a, const float* b, Index n) {
   return sum_of(n, [=](auto at) { return at(a) * at(b); });
+}
+
+// Each result has the bits that dot() would give. Four outputs at once hide the time that an addition takes.
+void exact_product(Rows x, Index n, const float* w, const float* bias, Index outputs, Rows y) {
+  const Index whole = n / kBlock * kBlock;
+  for (Index o = 0; o < outputs; o += 4, w += 4 * n) {
+    for (Index r = 0; r < x.count; ++r) {
+      Floats sums[4][kVectors] = {};
+      for (Index i = 0; i < whole; i += kBlock) UNROLLED for (Index j = 0; j < 4 * kVectors; ++j) {
+          const At<Floats> at{i + j % kVectors * kLanes};
+          sums[j / kVectors][j % kVectors] += at(x[r]) * at(w + j / kVectors * n);
+        }
+      UNROLLED for (Index k = 0; k < 4; ++k) {
+        float rest = 0;
+        for (Index i = whole; i < n; ++i) rest += x[r][i] * w[k * n + i];
+        y[r][o + k] = rest + across(sums[k], [](float a, float b) { return a + b; }) + bias[o + k];
+      }
+    }
+  }
 }
 
 // The exponent gains 112. A subnormal number is read with a leading 1, which is then taken off.
@@ -53,14 +71,19 @@ bool rescale(float* x, Index n, float scale, float factor) {
   return fits;
 }
 
-float quantize(const float* x, Index n, uint8_t* q) {
-  const float scale = larger(max_of(n, [=](auto at) { return larger(at(x), -at(x)); }), 1e-10f) / (kZero - 1);
-  const float inverse = 1 / scale;
-  each(n, [=](auto at) {
-    using T = decltype(at(x));
-    put_bytes(q + at.i, smaller(larger(at(x) * inverse + (kZero + 0.5f), T{}), all<T>(127)));
-  });
-  return scale;
+// All scales come first, so that the CPU overlaps the waits of several rows.
+void quantize(Rows rows, Index n, uint8_t* q, float* scales) {
+  for (Index r = 0; r < rows.count; ++r) {
+    const float* x = rows[r];
+    scales[r] = larger(max_of(n, [=](auto at) { return magnitude(at(x)); }), 1e-10f) / (kZero - 1);
+  }
+  for (Index r = 0; r < rows.count; ++r, q += n) {
+    const float *x = rows[r], inverse = 1 / scales[r];
+    each(n, [=](auto at) {
+      using T = decltype(at(x));
+      put_bytes(q + at.i, smaller(larger(at(x) * inverse + (kZero + 0.5f), T{}), all<T>(127)));
+    });
+  }
 }
 
 void layer_norm(const float* x, const float* gain, const float* bias, Index n, float* y) {
@@ -189,6 +212,6 @@ inline void store(const Product& p, Index block, Index row, const int32_t* sums)
 template <template <int> class Tile, template <int> class Wide = Tile, int Blocks = 1>
 constexpr Kernels kernels_with(const char* name) {
   constexpr auto product = tiled<Tile, Wide, Blocks>;
-  return {name,   product, dot, widen, rescale, quantize, layer_norm,  add_gelu,
-          add_to, squash,  gru, lstm,  attend,  maximum,  log_sum_exp, at_least};
+  return {name,   product, exact_product, dot,  widen,  rescale, quantize,    layer_norm, add_gelu,
+          add_to, squash,  gru,           lstm, attend, maximum, log_sum_exp, at_least};
 }

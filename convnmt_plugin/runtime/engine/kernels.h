@@ -69,12 +69,14 @@ struct Memory {
 struct Kernels {
   const char* name;
   void (*product)(const Product&);
+  // The same in float, with weights [outputs][n]. `outputs` is a multiple of kBlock.
+  void (*exact_product)(Rows x, Index n, const float* w, const float* bias, Index outputs, Rows y);
   float (*dot)(const float* a, const float* b, Index n);
   void (*widen)(const uint16_t* float16, Index n, float* x);
   // x = x * scale * factor. Returns whether all results are smaller than kHuge.
   bool (*rescale)(float* x, Index n, float scale, float factor);
-  // Returns the scale: x = (q - kZero) * scale.
-  float (*quantize)(const float* x, Index n, uint8_t* q);
+  // Rounds n numbers of each row into q [rows][n], so that x = (q - kZero) * the row's scale.
+  void (*quantize)(Rows x, Index n, uint8_t* q, float* scales);
   void (*layer_norm)(const float* x, const float* gain, const float* bias, Index n, float* y);
   void (*add_gelu)(const float* x, Index n, float* sum);
   void (*add_to)(const float* x, Index n, float* sum);

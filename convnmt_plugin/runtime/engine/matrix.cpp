@@ -102,16 +102,15 @@ Rows Matrix::convolve(const Kernels& kernels, Rows x, Scratch& scratch, Buffer<f
     return result;
   }
   const Index size = (x.count - 1) * x.stride + inputs_;
-  std::fill_n(room(scratch.scale, x.count), x.count, kernels.quantize(x.data, size, room(scratch.x, size)));
+  float scale;
+  kernels.quantize({x.data, 1, size}, size, room(scratch.x, size), &scale);
+  std::fill_n(room(scratch.scale, x.count), x.count, scale);
   multiply_rounded(kernels, scratch.x.data(), scratch.scale.data(), x.stride, result);
   return result;
 }
 
 void Matrix::quantize(const Kernels& kernels, Rows x, Scratch& scratch) const {
-  if (!int8_) return;
-  uint8_t* quantized = room(scratch.x, x.count * inputs_);
-  float* scale = room(scratch.scale, x.count);
-  for (Index r = 0; r < x.count; ++r) scale[r] = kernels.quantize(x[r], inputs_, quantized + r * inputs_);
+  if (int8_) kernels.quantize(x, inputs_, room(scratch.x, x.count * inputs_), room(scratch.scale, x.count));
 }
 
 void Matrix::multiply(const Kernels& kernels, Rows x, const Scratch& scratch, Index first, Rows y) const {
@@ -129,8 +128,7 @@ void Matrix::multiply_rounded(const Kernels& kernels, const uint8_t* x, const fl
 }
 
 void Matrix::multiply_exactly(const Kernels& kernels, Rows x, Rows y) const {
-  for (Index o = 0; o < stride(); ++o)
-    for (Index r = 0; r < x.count; ++r) y[r][o] = kernels.dot(x[r], &exact_[o * inputs_], inputs_) + bias_[o];
+  kernels.exact_product(x, inputs_, exact_.data(), bias_.data(), stride(), y);
 }
 
 }  // namespace convnmt

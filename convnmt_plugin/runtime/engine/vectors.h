@@ -38,6 +38,14 @@ inline To same_bits(From from) {
   return load<To>(&from);
 }
 
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == sizeof(float), uint32_t, Bits>;
+
+template <class T>
+inline T magnitude(T x) {
+  return same_bits<T>(same_bits<BitsOf<T>>(x) & 0x7fffffff);
+}
+
 // `value` in each lane of a T.
 template <class T>
 inline T all(float value) {
@@ -113,6 +121,16 @@ inline void fill(float* y, Index n, Term term) {
   each(n, [=](auto at) { put(y + at.i, term(at)); });
 }
 
+// Combines the lanes of a block.
+template <class Combine>
+inline float across(const Floats* block, Combine combine) {
+  float lanes[kBlock], half[8];
+  UNROLLED for (Index v = 0; v < kVectors; ++v) put(lanes + v * kLanes, block[v]);
+  for (Index l = 0; l < 8; ++l) half[l] = combine(lanes[l], lanes[l + 8]);
+  for (Index l = 0; l < 4; ++l) half[l] = combine(half[l], half[l + 4]);
+  return combine(combine(half[0], half[2]), combine(half[1], half[3]));
+}
+
 // Combines n terms in kBlock lanes, whatever a vector holds, so that the order of a sum never varies.
 template <class Combine, class Term>
 inline float reduce(Index n, float start, Combine combine, Term term) {
@@ -122,11 +140,7 @@ inline float reduce(Index n, float start, Combine combine, Term term) {
   for (; i + kBlock <= n; i += kBlock)
     UNROLLED for (Index v = 0; v < kVectors; ++v) block[v] = combine(block[v], term(At<Floats>{i + v * kLanes}));
   for (; i < n; ++i) start = combine(start, term(At<float>{i}));
-  float lanes[kBlock], half[8];
-  UNROLLED for (Index v = 0; v < kVectors; ++v) put(lanes + v * kLanes, block[v]);
-  for (Index l = 0; l < 8; ++l) half[l] = combine(lanes[l], lanes[l + 8]);
-  for (Index l = 0; l < 4; ++l) half[l] = combine(half[l], half[l + 4]);
-  return combine(start, combine(combine(half[0], half[2]), combine(half[1], half[3])));
+  return combine(start, across(block, combine));
 }
 
 template <class Term>
