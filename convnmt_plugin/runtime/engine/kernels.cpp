@@ -25,6 +25,9 @@ std::vector<const Kernels*> available_kernels() {
 #elif defined(CONVNMT_X86)
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni")) found.push_back(&kAvx512Vnni);
   if (__builtin_cpu_supports("avx512bw")) found.push_back(&kAvx512);
+#ifdef CONVNMT_AVX_VNNI
+  if (has_avx_vnni()) found.push_back(&kAvxVnni);
+#endif
   if (__builtin_cpu_supports("avx2")) found.push_back(&kAvx2);
 #elif defined(CONVNMT_ARM) && defined(__linux__)
   if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) found.push_back(&kNeonDot);

@@ -12,8 +12,12 @@
 #elif defined(__aarch64__)
 #define CONVNMT_ARM 1
 #endif
-#if defined(CONVNMT_X86) && defined(__linux__) && (__GNUC__ >= 11 || __clang_major__ >= 12)
+// Older compilers do not know these instructions, and only Linux is asked for AMX.
+#if defined(CONVNMT_X86) && !defined(_MSC_VER) && !defined(__APPLE__) && (__GNUC__ >= 11 || __clang_major__ >= 12)
+#define CONVNMT_AVX_VNNI 1
+#ifdef __linux__
 #define CONVNMT_AMX 1
+#endif
 #endif
 
 namespace convnmt {
@@ -97,10 +101,8 @@ struct Kernels {
 // What this CPU can run, fastest first.
 std::vector<const Kernels*> available_kernels();
 
-extern const Kernels kPortable, kAvx2, kAvx512, kAvx512Vnni, kNeonDot;
-
-#ifdef CONVNMT_AMX
+extern const Kernels kPortable, kAvx2, kAvxVnni, kAvx512, kAvx512Vnni, kNeonDot;
+bool has_avx_vnni();
 const Kernels* amx_kernels();  // or null, unless both the CPU and the system allow them
-#endif
 
 }  // namespace convnmt
