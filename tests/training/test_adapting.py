@@ -78,6 +78,20 @@ def test_a_rehearsed_pair_costs_nothing_until_the_model_leaves_its_parent(tmp_pa
     assert not list(criterion.parameters())
 
 
+def test_only_the_words_of_new_pairs_get_a_gradient(tmp_path):
+    model = tiny_model("conv_encoder_gru_fast", dropout=0.0).train()
+    write_checkpoint(
+        tiny_model("conv_encoder_gru_fast", seed=1).state_dict(), "conv_encoder_gru_fast", {}, tmp_path / "a"
+    )
+    task = type("Task", (), {"target_dictionary": model.decoder.dictionary})
+    tokens = torch.tensor([[5, 6, END], [8, 9, END]])
+    inputs = {"src_tokens": tokens, "src_lengths": None, "prev_output_tokens": tokens.roll(1, 1)}
+    sample = {"id": torch.tensor([0, 1]), "target": tokens, "ntokens": 6, "net_input": inputs}
+    RehearsingCrossEntropy(task, False, 0.1, 1, 2.0, str(tmp_path / "a"))(model, sample)[0].backward()
+    assert model.decoder.net.T.weight.grad.abs().sum(1).nonzero()[:, 0].tolist() == [END, 5, 6]
+    assert model.decoder.net.b_o.grad.nonzero()[:, 0].tolist() == [END, 5, 6]
+
+
 def test_averaging_goes_back_only_as_far_as_costs_the_validation_set_little(model, data):
     good = load_model(model)
     random = np.random.default_rng(0)
