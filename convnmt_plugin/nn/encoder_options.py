@@ -33,7 +33,8 @@ def with_options(config: Config, encoder: str | None) -> Config:
     """Return `config` with the settings of `encoder` added, at their defaults."""
     if encoder not in OPTIONS:
         return config
-    return _class_with_options(type(config), encoder)(**asdict(config))
+    base: Any = type(config)
+    return _class_with_options(base, encoder)(**asdict(config))
 
 
 def config_of(architecture: str, settings: dict[str, Any]) -> TowerConfig:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from convnmt_plugin import __version__
-
 CARD = "README.md"
 SEAL = "<!-- convnmt may replace this card as long as it is unchanged: {} -->\n"
 CREDIT = re.compile("licen[cs]e|credit|terms", re.IGNORECASE).search
@@ -47,7 +45,6 @@ def card_text(config: dict[str, Any], parameters: int, origin: Origin) -> str:
     size = f"{origin.pairs:,} training examples" if origin.pairs else ""
     rows["Data"] = ", from ".join(filter(None, [size, ", ".join(map(_literal, origin.corpora))]))
     rows["Training"] = origin.method
-    rows["Made by"] = f"convnmt {__version__}"
     parts = [f"# {title}", _table([("", ""), *((name, value) for name, value in rows.items() if value)])]
     if origin.scores:
         parts += ["## Scores", _scores_table(origin.scores)]

@@ -17,6 +17,7 @@ from convnmt_plugin.store.model_folder import (
     SavedModel,
     count_parameters,
     file_of,
+    load_model,
     require_replaceable,
     save_model,
     write_card,
@@ -109,7 +110,7 @@ class Finisher:
         require_replaceable(folder, TRANSLATOR)
         with atomic_folder(folder) as draft:
             save_model(model, draft)
-            scorer = Scorer(Translator.load(draft, threads=self._options.threads))
+            scorer = self._scorer(load_model(draft))  # It maps no file, since Windows could then not move the draft.
             valid = scorer.evaluate(self._sets[0])
             before = self._before and self._before.evaluate(self._sets[0])
             if self._before and before and valid.bleu < before.bleu:

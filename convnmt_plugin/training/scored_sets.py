@@ -37,8 +37,10 @@ def own_sets(data: Prepared) -> list[PairSet]:
         whole = split_set(data, split)
         sets.append(whole)
         corpora = data.account.sets.get(split, [])
+        if len(corpora) < 2:
+            continue
         start = 0
-        for name, (_, count) in zip(_distinct([name for name, _ in corpora]), corpora if len(corpora) > 1 else []):
+        for name, (_, count) in zip(_distinct([name for name, _ in corpora]), corpora):
             rows = slice(start, start + count)
             sets.append(
                 PairSet(f"{split} {name}", f"{whole.title} ({name})", whole.sources[rows], whole.references[rows])
@@ -77,7 +79,8 @@ class Scorer:
 
 def score_sets(sets: list[PairSet], model: Scorer, parent: Scorer | None) -> list[SetScores]:
     """Score each set with the run's model, and with its parent."""
-    return [SetScores(each.key, each.title, model.evaluate(each), parent and parent.evaluate(each)) for each in sets]
+    before = [parent.evaluate(each) if parent else None for each in sets]
+    return [SetScores(each.key, each.title, model.evaluate(each), old) for each, old in zip(sets, before)]
 
 
 def _distinct(paths: list[str]) -> list[str]:
