@@ -127,7 +127,11 @@ def translator_of(args: argparse.Namespace, **more: Any) -> Any:
         from convnmt_plugin.training.export import model_of_checkpoint
 
         saved = model_of_checkpoint(path, args.data, args.user_dir, own_text_of(args))
-        return Translator.from_saved(saved, path, **options)
+        glossary = options.pop("glossary", None)
+        memory = options.pop("memory", None)
+        translator = Translator.from_saved(saved, path, **options)
+        translator.set_terminology(glossary, memory)
+        return translator
     if not any(map(_is_checkpoint, [args.model, *getattr(args, "against", [])])):
         for name in ("data", "user_dir", *OWN_TEXT):
             if getattr(args, name):

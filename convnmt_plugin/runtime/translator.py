@@ -63,9 +63,8 @@ class Translator:
         """
         folder = find_model(path)
         saved = load_model(folder, mapped=True)
-        translator = cls.from_saved(
-            saved, folder, threads=threads, device=device, exact=exact, glossary=glossary, memory=memory
-        )
+        translator = cls.from_saved(saved, folder, threads=threads, device=device, exact=exact)
+        translator.set_terminology(glossary, memory)
         load_again = partial(_load, cls, threads=threads, device=device, exact=exact)
         if name := bundled_name(folder):
             translator._load_again = partial(load_bundled, load_again, name)
@@ -75,15 +74,7 @@ class Translator:
 
     @classmethod
     def from_saved(
-        cls,
-        saved: SavedModel,
-        folder: Path,
-        *,
-        threads: int | None = None,
-        device: str = "cpu",
-        exact: bool = False,
-        glossary: Lookup = None,
-        memory: Lookup = None,
+        cls, saved: SavedModel, folder: Path, *, threads: int | None = None, device: str = "cpu", exact: bool = False
     ) -> "Translator":
         """Choose a search for a model in memory, which messages name by `folder`. Users call `load`."""
         check_threads(threads)
@@ -100,8 +91,11 @@ class Translator:
                 translator = cls(saved, FairseqSearch(saved, device, threads), 1, FAIRSEQ_SHARE, folder)
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise damaged(folder, error) from error
-        translator._terminology = translator._terminology_with(glossary, memory)
         return translator
+
+    def set_terminology(self, glossary: Lookup, memory: Lookup) -> None:
+        """Read a glossary and a memory for all later calls. Users give them to `load`."""
+        self._terminology = self._terminology_with(glossary, memory)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as the way to load the model again, with the glossary and the memory as they were read."""
