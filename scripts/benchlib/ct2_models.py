@@ -14,7 +14,7 @@ FIREFOX_WIDTH = 256
 FIREFOX_FEED_FORWARD = 1536
 
 
-def converted(rival: Path, ours: Path, folder: Path) -> Path:
+def converted(rival: Path, data_run: Path, folder: Path) -> Path:
     """Convert into `folder` the Transformer that `train_rival` left in `rival`, unless that has been done."""
     if folder.exists():
         return folder
@@ -24,9 +24,9 @@ def converted(rival: Path, ours: Path, folder: Path) -> Path:
 
     with atomic_folder(folder) as draft:
         checkpoint = str(rival / "checkpoints" / "checkpoint_best.pt")  # A benchmark made it, so it can be trusted.
-        converter = FairseqConverter(checkpoint, str(ours / "data"), unsafe_deserialization=True)
+        converter = FairseqConverter(checkpoint, str(data_run / "data"), unsafe_deserialization=True)
         converter.convert(str(draft), quantization="int8", force=True)
-        write_text(draft / "vmap.txt", _vocabulary_map(load_model(ours / "model")))
+        write_text(draft / "vmap.txt", _vocabulary_map(load_model(data_run / "model")))
     return folder
 
 

@@ -20,7 +20,7 @@ from convnmt_plugin.text.repetition import without_repetition
 
 
 class Engine:
-    """This system is our engine on the model of a run. Its text pipeline serves all the other systems too."""
+    """This system is our engine on the model of a run. Its text pipeline serves the systems with its subwords too."""
 
     batch_sizes: tuple[int, ...] = ()
     is_trained = True
