@@ -105,15 +105,15 @@ class Parts:
                 self._plain_cell(f"directions.{i}.lstm.{{}}_l{layer}", f"keys.{i}.{layer}", is_lstm=True)
 
     def _fast_decoder(self) -> None:
+        """Regroup the decoder of nn/fast.py by its inputs: the word g, the state h and the context c."""
         d, hidden, take = self._width, self._settings["hidden_dim"], self._take
         query_h, query_g = np.split(take("W_d.weight"), [hidden], axis=1)
         gates_g, gates_c = np.split(take("gru.weight_ih"), [d], axis=1)
         out_h, out_c, out_g = np.split(take("W_r.weight"), [hidden, hidden + d], axis=1)
         word_bias = np.hstack([take("gru.bias_ih"), take("W_d.bias"), take("W_r.bias")])
         self._map("from_word", np.vstack([gates_g, query_g, out_g]) * d**0.5, word_bias)
-        self._map(
-            "cells.0.from_state", np.vstack([take("gru.weight_hh"), query_h]), np.pad(take("gru.bias_hh"), (0, d))
-        )
+        state_bias = np.pad(take("gru.bias_hh"), (0, d))
+        self._map("cells.0.from_state", np.vstack([take("gru.weight_hh"), query_h]), state_bias)
         self._map("cells.0.from_input", np.vstack([gates_c, out_c]))
         self._map("read_out", out_h)
         self.numbers["cells.0.is_lstm"] = False
@@ -130,14 +130,14 @@ class Parts:
         self._pass("b_o", "output.bias")
 
     def _decoder(self) -> None:
+        """Regroup the first layer of nn/decoder.py by its inputs, and pass the rest as it is."""
         d, take = self._width, self._take
         is_lstm = self._settings["decoder_cell"] == "lstm"
         gates_g, gates_c = np.split(take("rnn.cells.0.weight_ih"), [d], axis=1)
-        query_g = np.eye(gates_g.shape[1], dtype=np.float32)
+        query_g = np.eye(gates_g.shape[1], dtype=np.float32)  # The query adds g as it is.
+        word_bias = np.hstack([take("rnn.cells.0.bias_ih"), take("W_d.bias")])
         from_state = np.vstack([take("rnn.cells.0.weight_hh"), take("W_d.weight")])
-        self._map(
-            "from_word", np.vstack([gates_g, query_g]), np.hstack([take("rnn.cells.0.bias_ih"), take("W_d.bias")])
-        )
+        self._map("from_word", np.vstack([gates_g, query_g]), word_bias)
         self._map("cells.0.from_state", from_state, np.pad(take("rnn.cells.0.bias_hh"), (0, d)))
         self._map("cells.0.from_input", gates_c)
         self.numbers["cells.0.is_lstm"] = is_lstm

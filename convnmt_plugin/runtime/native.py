@@ -20,12 +20,12 @@ PRUNE = 1.5
 """A prefix whose log-probability is so far behind the best one's is dropped."""
 
 CAUTIOUS_PRUNE = 2.5
-"""This takes its place for the paper's architectures, whose scores are compared with fairseq's."""
+"""The paper's architectures prune only at this distance, since their BLEU is compared with fairseq's."""
 
 KEPT_KILOBYTES = 32 * 1024
 """The products with target words' embeddings are kept until they take so much memory."""
 
-GREEDY_LANES, BEAM_LANES = 8, 4
+GREEDY_LANES, BEAM_LANES = 5, 4
 """So many sentences share each step of a search. With more, their keys and words push each other out of the cache."""
 
 WIDE = 256

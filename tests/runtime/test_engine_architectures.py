@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -115,6 +116,15 @@ def test_results_depend_on_neither_kernels_nor_batch_nor_kept_products(seed, mon
     alone = [forgetful.translate([source], 4)[0] for source in sources]
     for search in searches:
         assert search.translate(sources, 4) == alone
+
+
+def test_threads_that_fill_one_table_of_products_get_the_same_results(monkeypatch):
+    monkeypatch.setattr(native, "KEPT_KILOBYTES", 8)  # room for some of the words
+    saved = random_paper_model(0, embed_dim=32, hidden_dim=32)
+    expected = NativeSearch(saved).translate(sentences(), 5)
+    with ThreadPoolExecutor(4) as pool:
+        for search in [NativeSearch(saved) for _ in range(5)]:
+            assert list(pool.map(search.translate, [sentences()] * 4, [5] * 4)) == [expected] * 4
 
 
 @pytest.mark.parametrize("seed", SEEDS[:8])
