@@ -30,11 +30,11 @@ def read_monolingual(
 ) -> Iterator[tuple[str, Iterator[Pair]]]:
     """Yield each file's name, and its untidied sentences as pairs whose other side is empty."""
     sources = [source for path in paths for source in sources_in(path)]
-    if not sources:
-        raise ConvnmtError(f"There is no text in {' and '.join(map(str, paths))}.")
     for source in sources:
         if not _holds_sentences(source, reading):
             raise ConvnmtError(f"{source.name} is no text with one sentence a line. Give parallel text to --train.")
+    if all(_is_blank(source, reading) for source in sources):
+        raise ConvnmtError(f"There is no text in {' and '.join(map(str, paths))}.")
     for source in sources:
         source.check_size()
         yield source.name, _half_pairs(source, reading, are_targets)
@@ -56,7 +56,11 @@ def check_language(name: str, sample: list[str], language: str, other: str, trus
 def _holds_sentences(source: Source, reading: Reading) -> bool:
     if source.suffix in NOT_READ or pair_format(source) not in (None, "csv", "tsv"):
         return False
-    return holds_one_language(source, reading, named_for_it=True)
+    return _is_blank(source, reading) or holds_one_language(source, reading, named_for_it=True)
+
+
+def _is_blank(source: Source, reading: Reading) -> bool:
+    return not any(line.strip() for line in source.lines(reading.encoding))
 
 
 def _half_pairs(source: Source, reading: Reading, are_targets: bool) -> Iterator[Pair]:

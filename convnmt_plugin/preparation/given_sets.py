@@ -14,7 +14,7 @@ from convnmt_plugin.system.errors import ConvnmtError
 SET_NAMES = {"valid": "validation", "test": "test"}
 log = logging.getLogger(__name__)
 
-Corpus = tuple[str, Iterable[tuple[Part, Iterable[Pair]]]]  # its name, and its parts with their pairs
+NamedParts = tuple[str, Iterable[tuple[Part, Iterable[Pair]]]]  # a corpus's name, and its parts with their pairs
 
 
 class GivenSet:
@@ -44,7 +44,7 @@ class GivenSet:
             reading = self._reading
             self._check((str(paths[0]), read_parts(parts_of(paths, reading), paths, reading)) for paths in named)
 
-    def _check(self, corpora: Iterable[Corpus]) -> None:
+    def _check(self, corpora: Iterable[NamedParts]) -> None:
         """No rule of cleaning drops a pair here. Only what its file marks as no translation is left out."""
         pairs: list[Pair] = []
         flawed: list[Pair] = []

@@ -8,19 +8,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+from convnmt_plugin.preparation.corpora import TARGETS
 from convnmt_plugin.preparation.encoding import TAG, CountTokens, Encode, Encoded, Example, Pipeline, encoded
 from convnmt_plugin.preparation.profiling import MOST_WORDS, SAMPLE, profile_corpus
 from convnmt_plugin.preparation.resume import Stages, whole_lines
 from convnmt_plugin.preparation.sampling import TOKEN_LENGTH
-from convnmt_plugin.preparation.splits import (
-    SPLITS,
-    TARGETS,
-    DataOptions,
-    Section,
-    SplitCounts,
-    open_text,
-    pairs_in,
-)
+from convnmt_plugin.preparation.splits import SPLITS, DataOptions, Section, SplitCounts, open_text, pairs_in
 from convnmt_plugin.store.model_folder import SavedModel
 from convnmt_plugin.system.files import write_text
 from convnmt_plugin.system.workers import chunks_of, in_chunks
@@ -78,6 +71,9 @@ def segment(
             return _inherited(parent, folder)
         return [_learned(augmenting, examples, _estimated_words(folder, languages, account), merges, folder)] * 2
 
+    first = stages.once("vocabulary", learn)
+    file = None if text.subwords == "none" else folder / FILES[text.subwords]
+
     def encode() -> dict[str, Any]:
         noisy = replace(augmenting, noise_seed=options.seed if options.noise else None)
         facts = _write_training_subwords(examples(), partial(Encode, noisy, file, first), first, folder, languages)
@@ -88,8 +84,6 @@ def segment(
         ]
         return facts
 
-    first = stages.once("vocabulary", learn)
-    file = None if text.subwords == "none" else folder / FILES[text.subwords]
     (folder / "subwords").mkdir(exist_ok=True)
     facts = stages.once("subwords", encode)
     for language, symbols in zip(languages, facts["vocabularies"]):

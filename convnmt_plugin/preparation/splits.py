@@ -13,13 +13,11 @@ import numpy as np
 
 from convnmt_plugin.corpus.checks import LARGEST_SAMPLE, Review, review_corpus
 from convnmt_plugin.corpus.cleaning import RESERVED, Cleaner
-from convnmt_plugin.corpus.monolingual import check_language, is_monolingual, read_monolingual
+from convnmt_plugin.corpus.monolingual import check_language
 from convnmt_plugin.corpus.pairs import Pair, Reading, Rules
-from convnmt_plugin.corpus.parts import Part, parts_of
-from convnmt_plugin.corpus.reader import read_parts
-from convnmt_plugin.corpus.roles import roles_of
 from convnmt_plugin.corpus.splitting import hold_out
 from convnmt_plugin.preparation.budget import NO_LIMIT, READING, Budget
+from convnmt_plugin.preparation.corpora import PAIRS, SOURCES, TARGETS, Corpus, training_corpus
 from convnmt_plugin.preparation.dropped import DROPPED, DroppedTable, dropped_table
 from convnmt_plugin.preparation.given_sets import GivenSet
 from convnmt_plugin.preparation.sampling import Parts, Sampler
@@ -27,7 +25,6 @@ from convnmt_plugin.preparation.spool import Spooled, spool_corpus
 from convnmt_plugin.system.errors import ConvnmtError
 
 SPLITS = ("train", "valid", "test")
-PAIRS, SOURCES, TARGETS = "pairs", "sources", "targets"  # A corpus holds one of these.
 PLACES = "places"  # Beside the two sides of training text that a teacher is to complete, this says where each stood.
 BEYOND_BUDGET = "beyond the budget"
 MOST_HELD_OUT = 1000
@@ -145,13 +142,6 @@ def write_pairs(folder: Path, split: str, languages: tuple[str, str], pairs: Ite
             targets.write(target + "\n")
 
 
-class _Corpus(NamedTuple):
-    paths: list[Path]
-    holds: str
-    weight: float
-    parts: dict[str, list[Part]]  # by split, if it holds pairs
-
-
 class _Cleaned(NamedTuple):
     section: Section
     spooled: Spooled
@@ -171,10 +161,10 @@ def write_splits(
     counts = SplitCounts()
     corpora = _corpora(options, has_teacher)
     given = {split: GivenSet(split, options.reading, options.rules, counts.warn) for split in SPLITS[1:]}
-    for split, each in given.items():
+    for split, given_set in given.items():
         found = [part for corpus in corpora for part in corpus.parts.get(split, [])]
-        each.read(getattr(options, split), found, has_size=bool(getattr(options, f"{split}_size")))
-        counts.sets[split] = each.sizes
+        given_set.read(getattr(options, split), found, has_size=bool(getattr(options, f"{split}_size")))
+        counts.sets[split] = given_set.sizes
     cleaner = Cleaner(options.rules, options.reading, given["valid"].pairs + given["test"].pairs)
     spool = folder / "kept.tsv"
     spool.write_bytes(b"")
@@ -206,38 +196,21 @@ def write_splits(
     return counts
 
 
-def _corpora(options: DataOptions, has_teacher: bool) -> list[_Corpus]:
+def _corpora(options: DataOptions, has_teacher: bool) -> list[Corpus]:
     weights = options.weights or [1.0] * (len(options.train) + len(options.back_translate))
-    corpora = []
-    for paths, weight in zip(options.train, weights):
-        if has_teacher and is_monolingual(paths, options.reading):
-            log.info("Taking %s for single sentences, which the teacher translates.", _name_of(paths))
-            corpora.append(_Corpus(paths, SOURCES, weight, {}))
-        else:
-            corpora.append(_Corpus(paths, PAIRS, weight, _parts_by_split(paths, options)))
+    corpora = [
+        training_corpus(paths, weight, options.reading, options.rules, options.languages, has_teacher)
+        for paths, weight in zip(options.train, weights)
+    ]
     if options.keep_references and not any(corpus.holds == SOURCES for corpus in corpora):
         raise ConvnmtError("--keep-references needs a --teacher, and single sentences in --train for it to translate.")
     for paths, weight in zip(options.back_translate, weights[len(options.train) :]):
-        corpora.append(_Corpus(paths, TARGETS, weight, {}))
+        corpora.append(Corpus(paths, TARGETS, weight, {}))
     return corpora
 
 
-def _name_of(paths: list[Path]) -> str:
-    return " and ".join(map(str, paths))
-
-
-def _parts_by_split(paths: list[Path], options: DataOptions) -> dict[str, list[Part]]:
-    """Sort one corpus of --train by its files' names. If none is left to train on, the user meant them all."""
-    parts = parts_of(paths, options.reading)
-    roles = roles_of([part.sources[0].name for part in parts], options.languages)
-    roles = [role if part.is_found else "train" for part, role in zip(parts, roles)]
-    if options.rules.keep_test_files or "train" not in roles:
-        roles = ["train"] * len(parts)
-    return {split: [part for part, role in zip(parts, roles) if role == split] for split in SPLITS}
-
-
 def _sampled(
-    corpora: list[_Corpus], options: DataOptions, budget: Budget, folder: Path, counts: SplitCounts
+    corpora: list[Corpus], options: DataOptions, budget: Budget, folder: Path, counts: SplitCounts
 ) -> Iterator[tuple[Section, Parts]]:
     """Read all corpora, and then yield what is taken of each.
 
@@ -248,11 +221,11 @@ def _sampled(
         of_pairs, of_sentences = (Sampler(spool, budget.most_tokens, lowest, options.seed) for _ in range(2))
         samplers = [of_pairs if corpus.holds == PAIRS else of_sentences for corpus in corpora]
         read = [
-            sampler.read(_parts(corpus, options.reading), corpus.weight, budget.deadline(READING))
+            sampler.read(corpus.read(options.reading), corpus.weight, budget.deadline(READING))
             for corpus, sampler in zip(corpora, samplers)
         ]
         for corpus, sampler, sampled in zip(corpora, samplers, read):
-            name = _name_of(corpus.paths)
+            name = corpus.name
             taken = sampler.count(sampled)
             counts.drop(BEYOND_BUDGET, sampled.pairs - taken)
             if sampled.is_cut_short:
@@ -264,12 +237,6 @@ def _sampled(
                 )
             repeats = max(1, min(of_pairs.rate, sampler.rate) * corpus.weight)
             yield Section(name=name, holds=corpus.holds, pairs=0, repeats=round(repeats, 3)), sampler.parts(sampled)
-
-
-def _parts(corpus: _Corpus, reading: Reading) -> Parts:
-    if corpus.holds == PAIRS:
-        return ((part.name, pairs) for part, pairs in read_parts(corpus.parts["train"], corpus.paths, reading))
-    return read_monolingual(corpus.paths, reading, are_targets=corpus.holds == TARGETS)
 
 
 def _reviewed(spooled: Spooled, section: Section, options: DataOptions) -> Review:

@@ -11,13 +11,11 @@ from typing import NamedTuple
 
 from convnmt_plugin.corpus.cleaning import Cleaner
 from convnmt_plugin.corpus.pairs import Pair, Row, counted
+from convnmt_plugin.preparation.corpora import PAIRS, SOURCES, TARGETS
 from convnmt_plugin.preparation.dropped import DROPPED, DroppedTable, dropped_table
 from convnmt_plugin.preparation.splits import (
-    PAIRS,
     PLACES,
-    SOURCES,
     SPLITS,
-    TARGETS,
     DataOptions,
     Section,
     SplitCounts,

@@ -50,7 +50,7 @@ class HuggingFaceTranslator:
 
     def translate(self, texts: list[str]) -> list[str]:
         """Translate each text. Give an empty one where a source is too long, or the model lacks a character for it."""
-        tokenizer = self._tokenizer
+        tokenizer: Any = self._tokenizer
         encoded = tokenizer([self._prefix + text for text in texts], verbose=False)["input_ids"]
         rows = [row for row, ids in enumerate(encoded) if len(ids) <= LONGEST]
         sources = [tokenizer.convert_ids_to_tokens(encoded[row]) for row in rows]

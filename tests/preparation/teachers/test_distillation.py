@@ -123,6 +123,7 @@ def test_mistakes_are_named_before_anything_is_translated(prepare_with, mono, ta
             "--with",
             FRENCH,
         ],
+        "There is no text in": ["--train", write(tmp_path / "blank.fr", "\n"), "--teacher", FRENCH],
         "Give both": ["--train", table, "--back-translate", english],
         "holds one column, or one language": ["--train", mono],
         "single sentences in --train": ["--train", table, "--teacher", FRENCH, "--keep-references"],
