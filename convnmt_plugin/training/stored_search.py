@@ -59,4 +59,6 @@ def _read_dictionary(path: Path) -> dict[str, str]:
             raise ConvnmtError(f"Line {number} of {path} must hold a word, a space and the word's translation.")
         if columns:
             dictionary[columns[0]] = columns[1]
+    if not dictionary:
+        raise ConvnmtError(f"{path} holds no words. To copy every source word, pass --replace-unk without a file.")
     return dictionary

@@ -83,6 +83,7 @@ def test_flags_that_make_no_sense_are_refused(trained, tmp_path):
         (SearchFlags(word_penalty=float("nan")), "word penalty must be"),
         (SearchFlags(unk_offset=1), "Pass both or neither"),
         (SearchFlags(replace_unk=write(tmp_path / "table", "a b\nc,d\n")), "Line 2 of"),
+        (SearchFlags(replace_unk=write(tmp_path / "empty", "")), "holds no words"),
     ]:
         with pytest.raises(ConvnmtError, match=message):
             exported(trained, tmp_path / "model", flags)
