@@ -54,6 +54,8 @@ class Separators(NamedTuple):
 @loaded_once
 def separators_of(language: str) -> Separators | None:
     """Look a language's separators up in Unicode's CLDR. Give None for a code that names no language."""
+    if " " in language:  # Its first word may be a language's code by chance.
+        return None
     from babel import Locale, UnknownLocaleError
     from babel.numbers import get_decimal_symbol, get_group_symbol
 
