@@ -65,7 +65,8 @@ double product_speed(Index rows, Index inputs, Index outputs) {
   const Matrix matrix(weights);
   const Kernels& kernels = *available_kernels()[0];
   Scratch scratch;
-  return billions(double(rows * inputs * outputs), [&] { matrix.apply(kernels, {x.data(), rows, inputs}, scratch, y); });
+  return billions(double(rows * inputs * outputs),
+                  [&] { matrix.apply(kernels, {x.data(), rows, inputs}, scratch, y); });
 }
 
 // All take turns, and the best of each counts, so that a slow second of the machine cannot hit only one of them.
