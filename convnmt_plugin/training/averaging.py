@@ -8,6 +8,7 @@ from convnmt_plugin.training.scored_sets import PairSet, Scorer
 
 SHARES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)  # of the fine-tuned weights
 KEPT_GAIN = 0.98  # of the gain in log-probability on the validation set
+KEPT_BLEU_GAIN = 0.9  # by a model that splits long sentences where its parent did
 MOST_PAIRS = 300
 
 
@@ -35,6 +36,21 @@ def averaged(
             break
         chosen = mean, share
     return chosen
+
+
+def splitting_like(
+    tuned: SavedModel, parent: SavedModel, bleu_of: Callable[[SavedModel], float], parents_bleu: float
+) -> SavedModel:
+    """Let the model split long sentences where its parent did, unless that costs much of its gain in validation BLEU.
+
+    The new pairs raise that limit, but a model learns to translate longer sentences whole only in their domain.
+    """
+    limit = parent.text.profile.longest
+    if limit >= tuned.text.profile.longest:
+        return tuned
+    splitting = replace(tuned, text=replace(tuned.text, profile=replace(tuned.text.profile, longest=limit)))
+    keeps_gain = bleu_of(splitting) - parents_bleu >= KEPT_BLEU_GAIN * (bleu_of(tuned) - parents_bleu)
+    return splitting if keeps_gain else tuned
 
 
 def mean_of(tuned: SavedModel, start: SavedModel, share: float) -> SavedModel:

@@ -24,7 +24,7 @@ from convnmt_plugin.store.model_folder import (
 )
 from convnmt_plugin.system.files import atomic_folder, read_json, write_json
 from convnmt_plugin.training import export, run
-from convnmt_plugin.training.averaging import averaged
+from convnmt_plugin.training.averaging import averaged, splitting_like
 from convnmt_plugin.training.fairseq_flags import FIRST_CHECKPOINT
 from convnmt_plugin.training.general_text import data_of_parent
 from convnmt_plugin.training.origin import origin_of_data
@@ -82,6 +82,8 @@ class Finisher:
         if self._before and not self._options.forget and (self._folder / FIRST_CHECKPOINT).exists():
             model = self._averaged(model)
         model = export.with_shortlist(model, self._data.folder, self._data.languages)
+        if self._parent and self._before and not self._options.forget:
+            model = splitting_like(model, self._parent, self._valid_bleu, self._before.evaluate(self._sets[0]).bleu)
         figures: dict[str, float] = {}
         if export.has_own_encoder(model.settings):
             saved_in = None
@@ -154,6 +156,9 @@ class Finisher:
         for name in config["files"]:
             shutil.copyfile(file_of(self._options.parent, config, Path(name).name), draft / Path(name).name)
         return self._parent
+
+    def _valid_bleu(self, model: SavedModel) -> float:
+        return self._scorer(model).evaluate(self._sets[0]).bleu
 
     def _scorer(self, model: SavedModel) -> Scorer:
         return Scorer(Translator.from_saved(model, self._folder, threads=self._options.threads))

@@ -130,7 +130,7 @@ class _Training:
             return seconds
         scored = prepared.account.valid_pairs + prepared.account.test_pairs
         if self._parent:
-            scored = 2 * scored + GENERAL_PAIRS
+            scored = 2 * (scored + prepared.account.valid_pairs) + GENERAL_PAIRS
         speed = ENGINE_SPEED if self._architecture == FAST and not self._has_own_encoder else FAIRSEQ_SPEED
         return run.seconds_left(self._options.minutes, began, scored / speed)
 

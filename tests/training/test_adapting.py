@@ -18,7 +18,7 @@ from convnmt_plugin.store import model_folder
 from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.text.codec import END, UNKNOWN
 from convnmt_plugin.training import rehearsal
-from convnmt_plugin.training.averaging import averaged
+from convnmt_plugin.training.averaging import averaged, splitting_like
 from convnmt_plugin.training.export import export
 from convnmt_plugin.training.fine_tuning import write_checkpoint, write_first_checkpoint
 from convnmt_plugin.training.general_text import GENERAL, data_of_parent, general_sentences
@@ -103,6 +103,14 @@ def test_averaging_goes_back_only_as_far_as_costs_the_validation_set_little(mode
         return averaged(tuned, start, valid, lambda saved: Scorer(Translator.from_saved(saved, model, threads=1)))[1]
 
     assert share(bad, good) == 0.5 < share(good, bad)
+
+
+@pytest.mark.parametrize(("bleu_if_split", "splits"), [(29, True), (25, False)])
+def test_long_sentences_are_split_where_the_parent_did_unless_that_costs_the_gain(bleu_if_split, splits):
+    parent = load_model(FRENCH)
+    tuned = replace(parent, text=replace(parent.text, profile=replace(parent.text.profile, longest=400)))
+    chosen = splitting_like(tuned, parent, lambda model: 30 if model is tuned else bleu_if_split, 10)
+    assert chosen.text.profile.longest == (parent.text.profile.longest if splits else 400)
 
 
 @pytest.mark.parametrize("architecture", ["fast", "base"])
