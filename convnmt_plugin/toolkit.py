@@ -10,6 +10,7 @@ from convnmt_plugin.corpus.pairs import Pair, Reading
 from convnmt_plugin.corpus.reader import read_corpus
 from convnmt_plugin.corpus.sources import Source, sources_in
 from convnmt_plugin.preparation.binarize import binarize
+from convnmt_plugin.preparation.embedding.initialization import new_encoder
 from convnmt_plugin.store.encoder_folder import SavedEncoder, load_encoder, save_encoder
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.fairseq_process import run as run_fairseq
@@ -26,6 +27,7 @@ __all__ = [
     "binarize",
     "learn_bpe",
     "load_encoder",
+    "new_encoder",
     "read_lines",
     "read_pairs",
     "read_scored_pairs",

@@ -107,6 +107,7 @@ class PoolingConfig(TowerConfig):
 
     cnn_a_dim: int = option(48, "channels of CNN-a", least=1)
     cnn_c_dim: int = option(128, "channels of CNN-c", least=1)
+    repeat_damping: float = option(0.0, "a token that stands n times in a text counts as n^(1 - this)", least=0)
 
 
 _PAPER = ModelConfig(

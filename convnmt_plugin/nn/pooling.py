@@ -18,6 +18,7 @@ class SentenceTowers(nn.Module):
     def __init__(self, config: PoolingConfig, words: int, pad: int = 1) -> None:
         super().__init__()
         d, k, self.pad = config.embed_dim, config.kernel_size, pad
+        self.r = config.repeat_damping
         self.W = nn.Embedding(words, d)
         self.b = nn.Parameter(torch.zeros(words))
         self.cnn_a = pre_norm_tower(config.cnn_a_dim, config.cnn_a_layers, k, config.dropout, inputs=d)
@@ -36,9 +37,17 @@ class SentenceTowers(nn.Module):
         padding = tokens.eq(self.pad)
         e = self.W(tokens)
         scores = self.b[tokens] + self.w_a(self.cnn_a(e, padding))[..., 0]
+        if self.r:
+            scores = scores - self.r * repeats(tokens).log()
         a = torch.softmax(scores.masked_fill(padding, -torch.inf), dim=1)[:, None]
         v = (a @ e + self.W_c(a @ self.cnn_c(e, padding)))[:, 0]  # sum_j a_j (e_j + W_c CNN-c(e)_j)
         return F.normalize(v.float(), dim=1)
+
+
+def repeats(tokens: Tensor) -> Tensor:
+    """Count how often each of the tokens [B, S] stands in its own row."""
+    ordered = tokens.sort(1).values
+    return (torch.searchsorted(ordered, tokens, right=True) - torch.searchsorted(ordered, tokens)).float()
 
 
 def same_label_loss(vectors: Tensor, labels: Tensor) -> Tensor:

@@ -34,7 +34,9 @@ class SentenceEncoder:
         try:
             self._pieces = WordPiece(saved.text, saved.vocabulary)
             if native.is_usable("Embedding through PyTorch"):
-                self._embedder = native.embedder(saved.weights, saved.settings, not exact)
+                damping = np.array([saved.settings.get("repeat_damping", 0)], np.float32)
+                tensors = saved.weights | {"repeat_damping": damping}
+                self._embedder = native.embedder(tensors, saved.settings, not exact)
                 self._threads = threads or usable_cores()
             else:
                 with naming_what_to_install():
@@ -56,7 +58,7 @@ class SentenceEncoder:
         """
         check_threads(threads)
         folder = find_model(path, ENCODER)
-        return cls(load_encoder(folder), folder, threads, exact)
+        return cls(load_encoder(folder, compact=True), folder, threads, exact)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the model whole, so that it needs no folder where it arrives. The bundled one is there already."""

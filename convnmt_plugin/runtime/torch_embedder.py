@@ -8,6 +8,7 @@ import torch
 from convnmt_plugin.nn.config import PoolingConfig
 from convnmt_plugin.nn.pooling import SentenceTowers
 from convnmt_plugin.store.encoder_folder import SavedEncoder
+from convnmt_plugin.store.weights import restored
 
 BATCH_TOKENS = 4096
 
@@ -18,7 +19,7 @@ class TorchEmbedder:
     def __init__(self, saved: SavedEncoder) -> None:
         self.net = SentenceTowers(PoolingConfig(**saved.settings), len(saved.vocabulary)).eval()
         try:
-            self.net.load_state_dict({name: torch.from_numpy(array) for name, array in saved.weights.items()})
+            self.net.load_state_dict({name: torch.from_numpy(each) for name, each in restored(saved.weights).items()})
         except RuntimeError as error:
             raise ValueError(error) from error
 

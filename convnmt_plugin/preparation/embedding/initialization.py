@@ -1,15 +1,16 @@
 """A sentence encoder starts as a table whose weighted mean already ranks sentences fairly well."""
 
-from dataclasses import asdict
-from typing import NamedTuple
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from convnmt_plugin.nn.config import PoolingConfig
+from convnmt_plugin.nn.config import ENCODER_PRESETS, PoolingConfig
 from convnmt_plugin.nn.pooling import SentenceTowers
 from convnmt_plugin.store.encoder_folder import SavedEncoder
 from convnmt_plugin.text.wordpiece import WordPieceSettings
 
+LARGE = "conv_sentence_encoder_large"
 SMOOTHING = 1e-3  # A token of this frequency starts with half a rare one's weight (Arora et al. 2017).
 TABLE_SIZE = 0.3  # the root mean square of the table's numbers, which sets how fast they learn
 WHITENING = 0.3  # the power of its variance by which each of the teacher's directions is divided
@@ -59,6 +60,13 @@ def first_model(
     weights["W.weight"] = _unit(table) * config.embed_dim**0.5 * TABLE_SIZE
     weights["b"] = np.log(sizes * SMOOTHING / (SMOOTHING + counts / counts.sum()))
     return SavedEncoder(architecture, asdict(config), *pieces, {n: w.astype(np.float32) for n, w in weights.items()})
+
+
+def new_encoder(vocabulary: list[str], hashed_rows: int = 0, **settings: Any) -> SavedEncoder:
+    """Build an untrained large encoder, with other `settings`, whose last `hashed_rows` are for unknown words."""
+    pieces = [*vocabulary, *(f"<hashed{row}>" for row in range(hashed_rows))]
+    config = replace(ENCODER_PRESETS[LARGE], **settings)
+    return first_model(LARGE, config, (WordPieceSettings(hashed_rows=hashed_rows), pieces), np.ones(len(pieces)), None)
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

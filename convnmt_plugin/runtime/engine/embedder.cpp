@@ -18,13 +18,20 @@ void add_scaled(float keep, float weight, const float* x, Index n, float* sum) {
 struct Embedder::Space {
   TowerScratch a, c;
   Buffer<float> e, e_sum, c_sum, mapped;
+  std::vector<int> sorted;  // the text's tokens, if their repeats are damped
   float top, total;
+
+  float repeats(int token) const {
+    const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), token);
+    return float(last - first);
+  }
 };
 
 Embedder::Embedder(const Reader& read) : kernels_(read.kernels) {
   words_ = read.size("W.weight", 0), width_ = read.size("W.weight", 1);
   embedding_ = read.table("W.weight", words_, width_);
   log_weight_ = read.values("b", {words_});
+  repeat_damping_ = read.has("repeat_damping") ? read.values("repeat_damping", {1})[0] : 0;
   require(read.has("cnn_a.enter.weight") && read.has("cnn_c.enter.weight"), "a tower's first map is missing");
   a_ = Tower(read, "cnn_a", width_);
   c_ = Tower(read, "cnn_c", width_);
@@ -40,6 +47,10 @@ void Embedder::embed(const std::vector<std::vector<int>>& texts, float* vectors)
     std::fill_n(room(space.e_sum, width_), width_, 0.f);
     std::fill_n(room(space.c_sum, c_.outputs()), c_.outputs(), 0.f);
     space.top = -INFINITY, space.total = 0;
+    if (repeat_damping_ > 0) {
+      space.sorted = text;
+      std::sort(space.sorted.begin(), space.sorted.end());
+    }
     const Index length = Index(text.size());
     for (Index first = 0; first < length; first += kWindow) pool(text, first, std::min(length, first + kWindow), space);
     std::fill_n(vectors, width_, 0.f);
@@ -57,7 +68,8 @@ void Embedder::pool(const std::vector<int>& text, Index first, Index last, Space
   const Lengths lengths{length};
   const Rows a = a_.run(kernels_, e, lengths, space.a), c = c_.run(kernels_, e, lengths, space.c);
   for (Index j = first - from; j < last - from; ++j) {
-    const float score = log_weight_[text[from + j]] + kernels_.dot(a[j], w_a_.data(), d_a);
+    float score = log_weight_[text[from + j]] + kernels_.dot(a[j], w_a_.data(), d_a);
+    if (repeat_damping_ > 0) score -= repeat_damping_ * std::log(space.repeats(text[from + j]));
     const float top = std::max(space.top, score), keep = std::exp(space.top - top), weight = std::exp(score - top);
     add_scaled(keep, weight, e[j], width_, space.e_sum.data());
     add_scaled(keep, weight, c[j], d_c, space.c_sum.data());

@@ -23,6 +23,7 @@ class Embedder {
 
   const Kernels& kernels_;
   Index words_, width_;
+  float repeat_damping_;
   Table embedding_;
   Buffer<float> log_weight_, w_a_;
   Tower a_, c_;
