@@ -15,14 +15,17 @@ from convnmt_plugin.preparation.prepare import fingerprint
 from convnmt_plugin.preparation.splits import DataOptions
 from convnmt_plugin.registry.flags import add_flags, with_flags
 from convnmt_plugin.runtime.sentence_encoder import SentenceEncoder
+from convnmt_plugin.store.card import CardScore
 from convnmt_plugin.store.encoder_folder import SavedEncoder, load_encoder
+from convnmt_plugin.store.model_folder import write_card
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.files import atomic_folder, write_json
 from convnmt_plugin.training import export, fine_tuning, run
-from convnmt_plugin.training.encoder_scores import has_labels, scores_of
+from convnmt_plugin.training.encoder_scores import has_labels, scores_of, size_of
 from convnmt_plugin.training.fairseq_flags import FIRST_CHECKPOINT, command_of
 from convnmt_plugin.training.hyperparameters import USUAL_MINUTES
 from convnmt_plugin.training.machine import Machine
+from convnmt_plugin.training.origin import origin_of_data
 from convnmt_plugin.training.run import Job, TrainOptions
 from convnmt_plugin.training.run_folder import DATA, LABELS, MODEL, SCORES, whole_checkpoints
 
@@ -94,7 +97,8 @@ def train_encoder(
         "teacher": options.teacher and str(options.teacher),
         "arch": architecture,
     }
-    return run.execute(Job(settings, plan, lambda: _finish(folder, options)), options, folder, started, watch)
+    job = Job(settings, plan, lambda: _finish(folder, options), [path for paths in data.train for path in paths])
+    return run.execute(job, options, folder, started, watch)
 
 
 def _config(architecture: str, flags: list[str]) -> PoolingConfig:
@@ -132,12 +136,16 @@ def _finish(folder: Path, options: TrainOptions) -> EncoderOutcome:
     encoder = SentenceEncoder.load(folder / MODEL, threads=options.threads)
     parent = options.parent and SentenceEncoder.load(options.parent, threads=options.threads)
     scores = {}
+    origin = origin_of_data(data)
     for split, name in SPLIT_NAMES.items():
         before = scores_of(parent, data, split) if parent else {}
         after = scores_of(encoder, data, split)
-        scores |= {f"{name} before fine-tuning: {about}": score for about, score in before.items()}
-        scores |= {f"{name}: {about}": score for about, score in after.items()}
+        named = {f"{name} before fine-tuning: {about}": score for about, score in before.items()}
+        named |= {f"{name}: {about}": score for about, score in after.items()}
+        scores |= named
+        origin.scores += [CardScore(about, size_of(data, split), {"Score": score}) for about, score in named.items()]
         if split == "valid" and parent and sum(after.values()) < sum(before.values()):
             log.warning("The model of --from does better on the held-out texts. Keep that one, or bring more texts.")
     write_json(folder / SCORES, scores)
+    write_card(folder / MODEL, load_encoder(folder / MODEL).weights, origin)
     return EncoderOutcome(folder / MODEL, scores)

@@ -20,6 +20,11 @@ def has_labels(data: Path) -> bool:
     return (data / LABELS.format(split="train")).exists()
 
 
+def size_of(data: Path, split: str) -> int:
+    """Count the examples of a split."""
+    return sum(1 for _ in lines_of(text_file(data, split, read_json(data / RECORD)["languages"][0])))
+
+
 def scores_of(encoder: SentenceEncoder, data: Path, split: str) -> dict[str, float]:
     """Score an encoder on one split, under the names of what is measured. An empty split has no scores."""
     languages = read_json(data / RECORD)["languages"]

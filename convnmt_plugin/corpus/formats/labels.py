@@ -1,6 +1,7 @@
 """This module reads tables of texts and their labels, and tells them from tables of pairs."""
 
 import logging
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -75,9 +76,9 @@ def read_labelled(source: Source, reading: Reading) -> Iterator[Labelled]:
 
 
 def label_key(label: str) -> str:
-    """Give what all spellings of one label share: people vary its case, and spreadsheets write 3 as 3.0."""
-    is_whole_number = label.removesuffix(".0").isdecimal()
-    return label.removesuffix(".0") if is_whole_number else label.casefold()
+    """Give what all spellings of one label share: people vary its case and marks, and spreadsheets write 3 as 3.0."""
+    key = plain_label(unicodedata.normalize("NFKC", label)).rstrip(".")
+    return key.removesuffix(".0") if key.removesuffix(".0").isdecimal() else key
 
 
 def _rows(source: Source, reading: Reading) -> Iterator[Row]:

@@ -69,4 +69,5 @@ def test_rows_that_are_no_examples_are_marked(tmp_path):
 
 
 def test_spellings_of_one_label_share_a_key():
-    assert [label_key(label) for label in ("Lost", "lost", "3.0", "3", "v3.0")] == ["lost", "lost", "3", "3", "v3.0"]
+    assert {label_key(label) for label in ("Lost card.", "lost_card", "Ｌost card")} == {"lost card"}
+    assert [label_key(label) for label in ("3.0", "3", "v3.0")] == ["3", "3", "v3.0"]
