@@ -18,6 +18,7 @@ from convnmt_plugin.text.normalization import base_language
 
 DEFAULT_MODEL = "the bundled model"
 UNNAMED_LANGUAGES = ("source", "target")
+MANY_FOREIGN = 1 / 3  # of the sources. Short ones are not judged, so a wrong file does not get them all.
 log = logging.getLogger(__name__)
 
 
@@ -71,6 +72,8 @@ def run(args: argparse.Namespace) -> None:
     """Score one system, and compare each system of --against with it."""
     if args.translations and names_model(args.translations):
         raise ConvnmtError(f"{args.translations} is no file of translations. Name one, or a model with --model.")
+    if args.translations and args.model:
+        log.info("%s is scored, and --model only gives the languages. --against compares a model.", args.translations)
     if args.frequencies and not args.report:
         raise ConvnmtError("--frequencies is for the page of --report. Give that too.")
     if args.frequencies:
@@ -79,6 +82,7 @@ def run(args: argparse.Namespace) -> None:
         benchmark, systems = _evaluate(args)
         if report:
             report.write(_page(args, benchmark, systems).encode(errors="replace"))
+    _warn_of_languages(args, benchmark, systems)
     print(_as_json(systems) if args.json else _as_text(systems))
 
 
@@ -169,6 +173,25 @@ def _lines_for(entries: list[Pair], path: Path, encoding: str | None) -> list[st
         if is_as_long and not any(line for line, pair in zip(lines, expected) if pair.flaw == BLANK_ROW):
             return [line for line, pair in zip(lines, expected) if not pair.flaw]
     raise ConvnmtError(f"{path} has {len(lines)} lines, and there are {len(filled)} references. Each needs its own.")
+
+
+def _warn_of_languages(args: argparse.Namespace, benchmark: Benchmark, systems: list[Any]) -> None:
+    """Say so if a score means nothing, because files are in the wrong order or a model is for other languages."""
+    from convnmt_plugin.corpus.language_check import different_languages
+    from convnmt_plugin.runtime.decoding import FOREIGN
+
+    advice = "Check the order of the files, and the languages of each system."
+    texts = {str(path): lines for path, lines in zip(args.reference, benchmark.more_references)}
+    for system in systems:
+        foreign = sum(any(each.startswith(FOREIGN) for each in warnings) for warnings in system.warnings)
+        if foreign > MANY_FOREIGN * len(benchmark.sources):
+            share = f"{foreign:,} of {len(benchmark.sources):,}"
+            log.warning("%s sources do not seem to be in the language that %s reads. %s", share, system.name, advice)
+        else:
+            texts[system.name] = system.evaluation.translations
+    for name, lines in texts.items():
+        if languages := different_languages(lines, benchmark.references):
+            log.warning("The text of %s looks like %s, and the references like %s. %s", name, *languages, advice)
 
 
 def _page(args: argparse.Namespace, benchmark: Benchmark, systems: list[Any]) -> str:

@@ -17,6 +17,8 @@ SHORTEST_GROUP = 50  # bytes on each side. Shorter pairs are identified together
 MARGIN = 20.0  # of log-probability, by which a group's language must beat another. Close relatives stay within it.
 FEWEST_GROUPS = 3
 NEARLY_ALL, MOST, SOME, HARDLY_ANY = 0.85, 0.6, 0.1, 0.03  # shares of the groups
+SAMPLED_LINES = 200
+SHARED_WORDS = 0.5  # A text that has this share of its words from another is in the same language.
 
 
 class Verdict(NamedTuple):
@@ -62,6 +64,21 @@ def check_languages(sample: list[Pair], reading: Reading) -> Verdict | None:
     if misfit > 5 * MARGIN:
         return Verdict(OTHER_LANGUAGES, f"{looks}, and not {reading.src} and {reading.tgt}", is_clear=False)
     return None
+
+
+def different_languages(lines: list[str], others: list[str]) -> tuple[str, str] | None:
+    """Name the languages of two texts that should be in one, if they are clearly not. Their lines are parallel."""
+    step = len(lines) // SAMPLED_LINES + 1
+    words = " ".join(lines[::step]).split()
+    known = set(" ".join(others[::step]).split())
+    if sum(word in known for word in words) >= SHARED_WORDS * len(words):
+        return None  # This saves the second that the identifier takes to load.
+    scores = identify(lines[::step])
+    other_scores = identify(others[::step])
+    language = next(iter(scores))
+    other_language = next(iter(other_scores))
+    misfit = -max(preference(scores, other_language), preference(other_scores, language))
+    return (language, other_language) if misfit > 2 * MARGIN else None
 
 
 def _groups(sample: list[Pair]) -> Iterator[Pair]:

@@ -11,11 +11,12 @@ SOURCES = ["Il pleut depuis ce matin.", "Le chat dort dans la maison.", "Ma sœu
 FIRST = ["It has been raining since this morning.", "The moggy sleeps in the house.", "My sister got a red van."]
 SECOND = ["It's been raining since this morning.", "", "My sister bought a red car."]
 THEIRS = ["It's been raining.", "The moggy sleeps at home.", "My sister bought a car."]
+GERMAN = ["Es regnet seit heute Morgen.", "Die Katze schläft im Haus.", "Meine Schwester hat ein rotes Auto gekauft."]
 
 
 @pytest.fixture
 def evaluate(tmp_path):
-    for name, lines in {"fr": SOURCES, "en": FIRST, "second": SECOND, "theirs": THEIRS}.items():
+    for name, lines in {"fr": SOURCES, "en": FIRST, "de": GERMAN, "second": SECOND, "theirs": THEIRS}.items():
         write(tmp_path / name, "".join(f"{line}\n" for line in lines))
     write(tmp_path / "terms.tsv", "fr\ten\nchat\tmoggy\nvoiture\tvan\n")
     return lambda *words, **options: convnmt("evaluate", *words, "--threads", 1, cwd=tmp_path, **options)
@@ -36,6 +37,28 @@ def test_each_model_gets_the_glossary_and_its_terms_are_counted_in_each_system(e
     lines = evaluate("fr", "en", *systems, "--glossary", "terms.tsv").stdout.splitlines()
     assert lines[2] == "Glossary terms: 2 of 2"
     assert [line.rpartition(", ")[2] for line in lines[3:5]] == ["glossary terms 1", "glossary terms 2"]
+
+
+@pytest.mark.parametrize(
+    ("words", "warning"),
+    [
+        ("en fr", "3 of 3 sources do not seem to be in the language that the bundled model reads"),
+        ("fr de", "the bundled model looks like en, and the references like de"),
+        ("fr --translations theirs", "theirs looks like en, and the references like fr"),
+        ("en --translations theirs --reference fr", "fr looks like fr, and the references like en"),
+    ],
+)
+def test_a_file_in_the_wrong_language_is_warned_of(words, warning, evaluate):
+    assert warning in evaluate(*words.split()).stderr
+
+
+def test_a_bad_system_in_the_right_language_gets_no_warning(evaluate, tmp_path):
+    write(tmp_path / "bad", "Taxes rose again last year.\nNobody knows why.\n\n")
+    assert evaluate("fr", "en", "--against", "bad", "--reference", "second").stderr == ""
+
+
+def test_a_model_beside_ready_translations_is_said_not_to_be_scored(evaluate):
+    assert "theirs is scored" in evaluate("en", "--translations", "theirs", "--model", FRENCH).stderr
 
 
 def test_a_checkpoint_is_scored_as_its_export_is(run, corpus):

@@ -132,3 +132,13 @@ def test_one_model_is_set_beside_its_references_with_its_warnings(browser, tmp_p
     assert page.lines() == [3]
     assert "copied untranslated" in page.texts(".warning")[0]
     page.assert_is_self_contained()
+
+
+def test_the_tables_of_many_systems_go_below_each_other_and_hide_no_column(browser, report):
+    folder = report[0].parent
+    convnmt(
+        "evaluate", "test.en", "--translations", "ours", *["--against", "ours"] * 4, "--report=five.html", cwd=folder
+    )
+    Page(browser, folder / "five.html")
+    hidden = "return [...document.querySelectorAll('.columns section')].map(s => s.scrollWidth - s.clientWidth)"
+    assert browser.execute_script(hidden) == [0, 0]
