@@ -8,6 +8,7 @@ import logging
 import signal
 import sys
 import time
+from pathlib import Path
 from typing import Any, NoReturn
 
 from convnmt_plugin import __version__
@@ -28,7 +29,7 @@ from convnmt_plugin.cli import (
     translate,
     user_dir,
 )
-from convnmt_plugin.cli.streams import protect_inputs
+from convnmt_plugin.cli.streams import OUTPUTS, protect_inputs
 from convnmt_plugin.system.errors import ConvnmtError, naming_what_to_install
 from convnmt_plugin.system.standard_streams import finish_standard_output, open_standard_streams, printable
 
@@ -70,8 +71,23 @@ class Messages(logging.Handler):
             print(printable(text), file=sys.stderr, flush=True)
 
 
+class StoreOne(argparse.Action):
+    """This action stores a value. Of two files or models to read it refuses the second, as the first would be lost."""
+
+    def __call__(self, parser: Any, args: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        earlier = getattr(args, self.dest, None)
+        is_input = isinstance(earlier, Path) and self.dest not in OUTPUTS
+        if is_input and earlier not in (self.default, value):
+            raise argparse.ArgumentError(self, f"takes only one, and got {earlier} and {value}")
+        setattr(args, self.dest, value)
+
+
 class Parser(argparse.ArgumentParser):
-    """This parser escapes the control characters of the arguments that it complains of."""
+    """This parser drops no input in silence, and escapes the control characters of what it complains of."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, StoreOne)
 
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))
