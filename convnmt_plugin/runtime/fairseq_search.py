@@ -50,6 +50,8 @@ def torch_model(saved: SavedModel) -> ConvEncoderModel:
         if parameters[name].shape != weights[name].shape:
             raise ValueError(f"{name} has the wrong shape")
         parameters[name].data = torch.from_numpy(weights[name])
+    if saved.encoder_buffers:
+        model.encoder.load_state_dict(saved.encoder_buffers, strict=False)
     return model.eval()
 
 

@@ -53,6 +53,8 @@ class SavedModel:
     search: SearchSettings = field(default_factory=SearchSettings)
     dictionary: dict[str, str] = field(default_factory=dict)
     """This translates the source words that replace <unk>."""
+    encoder_buffers: dict[str, Any] = field(default_factory=dict)
+    """An encoder of the user's own may have state besides its weights, as BatchNorm has. No folder holds one."""
 
     def codecs(self) -> tuple[TextCodec, TextCodec]:
         """Build the source's and the target's way between text and ids."""

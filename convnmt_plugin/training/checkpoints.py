@@ -18,6 +18,7 @@ from convnmt_plugin.system.errors import ConvnmtError
 ARCHITECTURES = {**PRESETS, **ENCODER_PRESETS}
 TRAINING_SETTINGS = ("dropout", "conv_scaling", "bptt_steps", "initial_range")
 """Checkpoints of one model may differ in these, as those before and after fine-tuning do."""
+ENCODER = "encoder."
 State = dict[str, Any]
 
 
@@ -63,6 +64,25 @@ def mean_weights(
         for name, total in weights.items():
             total += stored[name].float().numpy() / len(checkpoints)
     return weights
+
+
+def own_encoder_buffers(
+    checkpoint: Path, state: State, model: Any, words: tuple[Dictionary, Dictionary]
+) -> dict[str, Any]:
+    """Give what a checkpoint holds of the user's encoder besides its weights, if the encoder's code still fits it."""
+    if not fits_dictionaries(state["cfg"]["model"], *words):
+        return {}  # `mean_weights` names that fault.
+    stored = {name.removeprefix(ENCODER): each for name, each in state["model"].items() if name.startswith(ENCODER)}
+    built = model.encoder.state_dict()
+    for name in sorted({*stored, *built}):
+        is_in_both = name in stored and name in built
+        if not is_in_both or getattr(stored[name], "shape", None) != getattr(built[name], "shape", None):
+            raise ConvnmtError(
+                f"{checkpoint} does not fit its encoder's code, at {ENCODER}{name}. Has the code changed? "
+                "Name the --user-dir and the --data that it was trained with."
+            )
+    parameters = dict(model.encoder.named_parameters(remove_duplicate=False))
+    return {name: each for name, each in stored.items() if name not in parameters}
 
 
 def dictionaries(data: Path, languages: tuple[str, str]) -> tuple[Dictionary, Dictionary]:

@@ -23,7 +23,14 @@ from convnmt_plugin.text.source_profile import SourceProfile
 from convnmt_plugin.text.subwords import CONTINUES, FILES
 from convnmt_plugin.text.tokenizers import SPACE, TokenizerSettings
 from convnmt_plugin.text.wordpiece import WordPieceSettings
-from convnmt_plugin.training.checkpoints import State, config_in, dictionaries, load_state, mean_weights
+from convnmt_plugin.training.checkpoints import (
+    State,
+    config_in,
+    dictionaries,
+    load_state,
+    mean_weights,
+    own_encoder_buffers,
+)
 from convnmt_plugin.training.length_ratio import with_length_ratio
 from convnmt_plugin.training.origin import origin_of_data
 from convnmt_plugin.training.run_folder import CHECKPOINTS, DATA
@@ -115,16 +122,20 @@ def _translator(checkpoints: list[Path], first: State, data: Path, own: OwnText,
     languages = _languages(data, first)
     source, target = dictionaries(data, languages)
     text, subword_file = _text_of(data, languages, (source, target), own)
+    net = ConvEncoderModel(config, source, target)
+    is_own = has_own_encoder(vars(config))
+    buffers = own_encoder_buffers(checkpoints[0], first, net, (source, target)) if is_own else {}
     model = SavedModel(
         architecture=first["cfg"]["model"].arch,
         settings=asdict(config),
         text=text,
         source_vocabulary=source.symbols,
         target_vocabulary=target.symbols,
-        weights=mean_weights(checkpoints, first, ConvEncoderModel(config, source, target), (source, target), data),
+        weights=mean_weights(checkpoints, first, net, (source, target), data),
         shortlist=None,
         subword_file=subword_file,
         words=(data / WORDS).read_text(encoding="utf-8").split() if text.profile.placeholders else [],
+        encoder_buffers=buffers,
     )
     model.codecs()  # This refuses a subword file that cannot be read.
     return with_search(model, search, first["cfg"].get("task") or {}, data, languages)
