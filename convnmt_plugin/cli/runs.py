@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,22 @@ def run(args: argparse.Namespace) -> None:
         cells = {"runs": ", ".join(row.runs), **row.settings}
         cells |= {name: _figure(name, figure.mean, figure.spread) for name, figure in row.figures.items()}
         table.append({_text(name, args.format): _text(cell, args.format) for name, cell in cells.items()})
-    print(tabulate(table, "keys", TABLES[args.format], disable_numparse=True))
+    text = tabulate(table, "keys", TABLES[args.format], disable_numparse=True)
+    if args.format == "text" and _overflows_terminal(text):
+        names = dict.fromkeys(name for cells in table for name in cells)
+        turned = [[name, *(cells.get(name, "") for cells in table)] for name in names]
+        by_column = tabulate(turned, "firstrow", TABLES["text"], disable_numparse=True)
+        text = min(text, by_column, key=_width)
+    print(text)
+
+
+def _width(text: str) -> int:
+    return max(map(len, text.splitlines()))
+
+
+def _overflows_terminal(text: str) -> bool:
+    """Tell whether the text's lines would wrap. A file or a pipe has no width."""
+    return 0 < shutil.get_terminal_size(fallback=(0, 0)).columns < _width(text)
 
 
 def _figure(name: str, mean: float, spread: float | None) -> str:

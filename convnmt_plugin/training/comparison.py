@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import math
 import re
 from collections.abc import Sequence
@@ -12,13 +13,24 @@ from typing import Any, NamedTuple
 
 from safetensors import SafetensorError, safe_open
 
+from convnmt_plugin.preparation.prepare import RECORD as PREPARED
 from convnmt_plugin.store.model_folder import SCALE, WEIGHTS, damaged
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.files import read_json
 from convnmt_plugin.training.progress import read_notes
-from convnmt_plugin.training.run_folder import FILE_FLAGS, MODEL, RECORD, SCORES, default_settings, read_record
+from convnmt_plugin.training.run_folder import (
+    DATA,
+    FILE_FLAGS,
+    MODEL,
+    RECORD,
+    SCORES,
+    data_setting,
+    default_settings,
+    read_record,
+)
 
 NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+log = logging.getLogger(__name__)
 
 
 class Figure(NamedTuple):
@@ -39,7 +51,13 @@ class Row:
 
 def compare_runs(folders: Sequence[Path]) -> list[Row]:
     """Give one row for each set of settings, in the order in which they first appear."""
-    settings = {folder: _settings_of(folder) for folder in folders}
+    distinct = {folder.resolve(): folder for folder in folders}
+    settings = {folder: _settings_of(folder) for folder in distinct.values()}
+    own_data = {_own_data(folder) for folder, each in settings.items() if "--data" not in each}
+    for each in settings.values():
+        if each.get("--data") in own_data:  # A run that borrows another's data belongs with that one.
+            each.pop("--data", None)
+    seeds = {folder: each.pop("--seed", "") for folder, each in settings.items()}
     names = dict.fromkeys(name for each in settings.values() for name in each)
     differing = [name for name in names if len({_value(each.get(name)) for each in settings.values()}) > 1]
     groups: dict[tuple[Any, ...], list[Path]] = {}
@@ -47,13 +65,15 @@ def compare_runs(folders: Sequence[Path]) -> list[Row]:
         groups.setdefault(tuple(_value(each.get(name)) for name in differing), []).append(folder)
     rows = []
     for runs in groups.values():
+        if len({seeds[run] for run in runs}) < len(runs):
+            log.warning("Some of %s have the same --seed, so their spread is too small.", ", ".join(map(str, runs)))
         shown = {name: settings[runs[0]].get(name, "") for name in differing}
         rows.append(Row(list(map(str, runs)), shown, _figures(runs)))
     return rows
 
 
 def _settings_of(folder: Path) -> dict[str, str]:
-    """Give what the user asked for, by flag and without the seed. Files count by a digest of their content."""
+    """Give what the user asked for, by flag. Files and code count by a digest of their content."""
     record = read_record(folder)
     if not record:
         raise ConvnmtError(f"{folder} has no {RECORD}. Name the folders that `convnmt train --out` made.")
@@ -68,8 +88,17 @@ def _settings_of(folder: Path) -> dict[str, str]:
             settings[flag] = value or "yes"
         else:
             settings[flag] = word if settings.get(flag, "yes") == "yes" else f"{settings[flag]} {word}"
-    settings.pop("--seed", None)
+    if "user_dir" in given:
+        settings["--user-dir"] = _shown("user_dir", given["user_dir"])
     return settings
+
+
+def _own_data(run: Path) -> str | None:
+    """Give a run's data as the --data of another run would show it, unless it is gone."""
+    try:
+        return _shown("data", data_setting(read_json(run / DATA / PREPARED)))
+    except (ConvnmtError, LookupError, TypeError):
+        return None
 
 
 def _shown(name: str, value: Any) -> str:

@@ -11,21 +11,41 @@ from convnmt_plugin.store.bundled_models import bundled_name
 from convnmt_plugin.store.card import Origin, credit_in
 from convnmt_plugin.store.model_folder import card_of
 from convnmt_plugin.system.errors import ConvnmtError
-from convnmt_plugin.system.files import read_json
+from convnmt_plugin.system.files import read_json, write_json
 from convnmt_plugin.training.run_folder import DATA, MODEL, read_record
 
+ORIGIN = "origin.json"  # Data that was prepared outside a run keeps its origin in this file.
 
-def noted_origin(parent: Path | None, teacher: Path | None, corpora: Iterable[Path]) -> dict[str, Any]:
-    """Describe what a run learns from, for its record. No folder of the user's machine is named."""
+
+def noted_origin(
+    parent: Path | None, teacher: Path | None, corpora: Iterable[Path], data: Path | None = None
+) -> dict[str, Any]:
+    """Describe what a run learns from, for its record. No folder of the user's machine is named.
+
+    Prepared `data` hands on its corpora and its teacher.
+    """
     origin = Origin(parent=_name_of(parent), teacher=_name_of(teacher), corpora=[path.name for path in corpora])
     for model in filter(None, dict.fromkeys([parent, teacher])):
         origin.credit += credit_in(card_of(model), _name_of(model))
+    if data:
+        earlier = origin_of_data(data)
+        origin.corpora = earlier.corpora
+        origin.teacher = earlier.teacher
+        if earlier.teacher and earlier.credit != origin.credit:
+            origin.credit += earlier.credit
     return {name: value for name, value in asdict(origin).items() if value}
+
+
+def note_origin_in(data: Path, teacher: Path | None, corpora: Iterable[Path]) -> None:
+    """Keep in prepared data what it was made of, for the card of each model that is trained on it."""
+    write_json(data / ORIGIN, noted_origin(None, teacher, corpora))
 
 
 def origin_of_data(data: Path) -> Origin:
     """Give what is known of a model that was trained on `data`: its size, and what the run around it has noted."""
     origin = Origin()
+    with suppress(ConvnmtError, TypeError):
+        origin = Origin(**read_json(data / ORIGIN))
     with suppress(ConvnmtError, LookupError, TypeError):
         origin.pairs = int(read_json(data / RECORD)["account"]["pairs_kept"])
     with suppress(ConvnmtError, TypeError):

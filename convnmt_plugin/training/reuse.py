@@ -12,6 +12,7 @@ from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.files import UNFINISHED, atomic_folder, read_json, require_ours
 from convnmt_plugin.training import rehearsal
 from convnmt_plugin.training.checkpoints import dictionaries
+from convnmt_plugin.training.run_folder import data_setting
 
 
 def settings_of_data(data: Path) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def settings_of_data(data: Path) -> dict[str, Any]:
         raise ConvnmtError(f"{data} was not prepared for a translator. Name other --data.")
     Prepared.load(data)  # This refuses a record that is damaged.
     settings = {name: value for name, value in record.get("made_of", {}).items() if name != "version"}
-    return settings | {"data": [record["account"], record["vocabulary"], record["target_tokens"]]}
+    return settings | {"data": data_setting(record)}
 
 
 def check_languages(data: Path, source: str | None, target: str | None) -> None:

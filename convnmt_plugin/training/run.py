@@ -18,6 +18,7 @@ from convnmt_plugin.training.machine import Machine
 from convnmt_plugin.training.origin import noted_origin
 from convnmt_plugin.training.progress import PROGRESS, TURNED_NAN
 from convnmt_plugin.training.run_folder import CHECKPOINTS, DATA, MODEL, Record, RunSettings
+from convnmt_plugin.training.user_code import digest_of_code
 
 LAUNCH = "convnmt_plugin.training.launch"
 OVERHEAD = 12  # On a laptop, starting fairseq, exporting and reporting take so many seconds.
@@ -76,8 +77,11 @@ def execute(
     overrides = overrides_in(options.fairseq_flags)
     if overrides.no_save or overrides.save_dir not in (None, CHECKPOINTS):
         raise ConvnmtError(f"The model is made of {folder / CHECKPOINTS}. Leave out --no-save and --save-dir.")
+    given = job.settings | {"minutes": options.minutes, "fairseq_flags": options.fairseq_flags}
+    if code := digest_of_code(options.fairseq_flags, folder):
+        given["user_dir"] = code
     settings = RunSettings(
-        given=job.settings | {"minutes": options.minutes, "fairseq_flags": options.fairseq_flags},
+        given=given,
         defaults=run_folder.default_settings(),
         versions={"from": versions_of(options.parent), "teacher": versions_of(options.teacher)},
     )
@@ -100,7 +104,7 @@ def execute(
                 f"{folder / DATA} is missing, and the checkpoints need it. "
                 f"Restore it, or delete {folder / CHECKPOINTS} to train anew."
             )
-        origin = noted_origin(options.parent, options.teacher, job.corpora)
+        origin = noted_origin(options.parent, options.teacher, job.corpora, options.data)
         if "command" in record and has_data:
             log.info("Resuming %s.", folder)
             record.setdefault("origin", origin)  # An earlier release noted none.

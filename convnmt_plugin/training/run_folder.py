@@ -26,7 +26,7 @@ RECORD = "run.json"
 CHECKPOINTS, DATA, MODEL = "checkpoints", "data", "model"
 SCORES = "scores.json"  # A finished run keeps its scores here, by name.
 LABELS = "labels"  # These are a teacher's vectors, which a new run may be given from an earlier one.
-FILE_FLAGS = {"train", "valid", "test", "data", "from", "teacher", "back_translate", "with"}
+FILE_FLAGS = {"train", "valid", "test", "data", "from", "teacher", "back_translate", "with", "user_dir"}
 HEARTBEAT = 5  # seconds
 LONGEST_WAIT = 6 * 3600  # The other workers wait so many seconds for the first one to prepare the data.
 Record = dict[str, Any]
@@ -61,6 +61,11 @@ class RunSettings:
 def default_settings() -> dict[str, Any]:
     """Give the value that each flag about the data has when it is not given."""
     return fingerprint(DataOptions(Reading("", ""), []), None, None) | {"data": None}
+
+
+def data_setting(prepared: Record) -> list[Any]:
+    """Give what stands for --data among a run's settings, from the record of that prepared data."""
+    return [prepared["account"], prepared["vocabulary"], prepared["target_tokens"]]
 
 
 @contextmanager

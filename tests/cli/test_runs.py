@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.system.files import read_json, write_json
 from convnmt_plugin.training.comparison import compare_runs
+from convnmt_plugin.training.reuse import settings_of_data
 
 
 @pytest.fixture
@@ -42,6 +43,20 @@ def test_names_stay_text_in_each_kind_of_table(runs, tmp_path):
     assert "31.00 ± 1.41" in table("text")
     assert "<td>&lt;c&gt;|*d_</td>" in MarkdownIt("commonmark").enable("table").render(table("markdown"))
     assert r"*d\_" in table("latex")
+
+
+def test_a_table_that_is_wider_than_the_terminal_is_turned(runs, tmp_path):
+    lines = convnmt("runs", *runs, cwd=tmp_path, COLUMNS="60").stdout.splitlines()
+    assert max(map(len, lines)) <= 60
+    assert "test BLEU 31.00 ± 1.41 10.00" in [" ".join(line.split()) for line in lines]
+
+
+def test_a_seed_that_borrows_the_data_of_a_run_shares_its_row(run, runs, tmp_path):
+    record = read_json(tmp_path / "b/run.json")
+    record["settings"] |= settings_of_data(run / "data") | {"seed": 2}
+    write_json(tmp_path / "b/run.json", record)
+    assert [row.runs for row in compare_runs([run, tmp_path / "b"])] == [[str(run), str(tmp_path / "b")]]
+    assert len(compare_runs([tmp_path / "a", tmp_path / "b"])) == 2  # Nothing shows what the data of a was.
 
 
 def test_a_zero_is_a_setting_and_two_spellings_of_a_number_are_one(runs, tmp_path):

@@ -1,0 +1,20 @@
+"""A model's card names the corpora and the teacher, also when its data was prepared beforehand."""
+
+from pathlib import Path
+
+from convnmt_plugin.store.bundled_models import find_model
+from convnmt_plugin.training.origin import note_origin_in, noted_origin, origin_of_data
+
+
+def test_prepared_data_hands_on_its_corpora_and_its_teachers_credit(tmp_path):
+    teacher = find_model("fr-en")
+    note_origin_in(tmp_path, teacher, [Path("private/mono.fr")])
+    expected = noted_origin(None, teacher, [Path("mono.fr")])
+    assert expected["credit"]
+    assert noted_origin(None, None, [], tmp_path) == expected
+    assert noted_origin(teacher, None, [], tmp_path)["credit"] == expected["credit"]
+    assert origin_of_data(tmp_path).teacher == "fr-en (bundled)"
+
+
+def test_the_data_of_another_run_hands_on_that_runs_corpora(data):
+    assert noted_origin(None, None, [], data) == {"corpora": ["train.en", "train.de"]}
