@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from convnmt_plugin.reports.scores import Evaluation
 from convnmt_plugin.store.model_folder import SavedModel
 from convnmt_plugin.training.scored_sets import PairSet, Scorer
 
@@ -39,18 +40,22 @@ def averaged(
 
 
 def splitting_like(
-    tuned: SavedModel, parent: SavedModel, bleu_of: Callable[[SavedModel], float], parents_bleu: float
+    tuned: SavedModel, parent: SavedModel, scores_of: Callable[[SavedModel], Evaluation], parents_bleu: float
 ) -> SavedModel:
     """Let the model split long sentences where its parent did, unless that costs much of its gain in validation BLEU.
 
     The new pairs raise that limit, but a model learns to translate longer sentences whole only in their domain.
+    One that drops the rest of a long sentence can gain BLEU by that, so it must not lose chrF, which weighs recall.
     """
     limit = parent.text.profile.longest
     if limit >= tuned.text.profile.longest:
         return tuned
     splitting = replace(tuned, text=replace(tuned.text, profile=replace(tuned.text.profile, longest=limit)))
-    keeps_gain = bleu_of(splitting) - parents_bleu >= KEPT_BLEU_GAIN * (bleu_of(tuned) - parents_bleu)
-    return splitting if keeps_gain else tuned
+    split = scores_of(splitting)
+    whole = scores_of(tuned)
+    keeps_gain = split.bleu - parents_bleu >= KEPT_BLEU_GAIN * (whole.bleu - parents_bleu)
+    says_more = split.chrf > whole.chrf and split.bleu >= parents_bleu
+    return splitting if keeps_gain or says_more else tuned
 
 
 def mean_of(tuned: SavedModel, start: SavedModel, share: float) -> SavedModel:

@@ -83,7 +83,7 @@ class Finisher:
             model = self._averaged(model)
         model = export.with_shortlist(model, self._data.folder, self._data.languages)
         if self._parent and self._before and not self._options.forget:
-            model = splitting_like(model, self._parent, self._valid_bleu, self._before.evaluate(self._sets[0]).bleu)
+            model = splitting_like(model, self._parent, self._validated, self._before.evaluate(self._sets[0]).bleu)
         figures: dict[str, float] = {}
         if export.has_own_encoder(model.settings):
             saved_in = None
@@ -157,8 +157,8 @@ class Finisher:
             shutil.copyfile(file_of(self._options.parent, config, Path(name).name), draft / Path(name).name)
         return self._parent
 
-    def _valid_bleu(self, model: SavedModel) -> float:
-        return self._scorer(model).evaluate(self._sets[0]).bleu
+    def _validated(self, model: SavedModel) -> Evaluation:
+        return self._scorer(model).evaluate(self._sets[0])
 
     def _scorer(self, model: SavedModel) -> Scorer:
         return Scorer(Translator.from_saved(model, self._folder, threads=self._options.threads))

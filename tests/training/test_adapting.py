@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -105,11 +106,13 @@ def test_averaging_goes_back_only_as_far_as_costs_the_validation_set_little(mode
     assert share(bad, good) == 0.5 < share(good, bad)
 
 
-@pytest.mark.parametrize(("bleu_if_split", "splits"), [(29, True), (25, False)])
-def test_long_sentences_are_split_where_the_parent_did_unless_that_costs_the_gain(bleu_if_split, splits):
+@pytest.mark.parametrize(("bleu", "chrf", "splits"), [(29, 49, True), (25, 49, False), (25, 51, True), (9, 51, False)])
+def test_long_sentences_are_split_where_the_parent_did_unless_that_costs_the_gain(bleu, chrf, splits):
+    whole = SimpleNamespace(bleu=30, chrf=50)
+    split = SimpleNamespace(bleu=bleu, chrf=chrf)
     parent = load_model(FRENCH)
     tuned = replace(parent, text=replace(parent.text, profile=replace(parent.text.profile, longest=400)))
-    chosen = splitting_like(tuned, parent, lambda model: 30 if model is tuned else bleu_if_split, 10)
+    chosen = splitting_like(tuned, parent, lambda model: whole if model is tuned else split, 10)
     assert chosen.text.profile.longest == (parent.text.profile.longest if splits else 400)
 
 
