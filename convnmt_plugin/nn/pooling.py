@@ -9,7 +9,8 @@ from torch.nn import functional as F
 from convnmt_plugin.nn.config import PoolingConfig
 from convnmt_plugin.nn.towers import pre_norm_tower
 
-LABEL_SCALE = 20.0  # on cosines, before the softmax
+LABEL_SCALE = 10.0  # on cosines, before the softmax
+TOKEN_DROPOUT = 0.2
 
 
 class SentenceTowers(nn.Module):
@@ -48,6 +49,13 @@ def repeats(tokens: Tensor) -> Tensor:
     """Count how often each of the tokens [B, S] stands in its own row."""
     ordered = tokens.sort(1).values
     return (torch.searchsorted(ordered, tokens, right=True) - torch.searchsorted(ordered, tokens)).float()
+
+
+def with_gaps(tokens: Tensor, pad: int) -> Tensor:
+    """Turn some tokens [B, S] into padding, but never a row's first, so that texts are not learned by heart."""
+    dropped = torch.rand(tokens.shape, device=tokens.device) < TOKEN_DROPOUT
+    dropped[:, 0] = False
+    return tokens.masked_fill(dropped, pad)
 
 
 def same_label_loss(vectors: Tensor, labels: Tensor) -> Tensor:

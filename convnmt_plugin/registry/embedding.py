@@ -18,7 +18,7 @@ from torch import Tensor
 
 from convnmt_plugin.nn.config import ENCODER_PRESETS, PoolingConfig
 from convnmt_plugin.nn.losses import distillation_loss, ranking_loss
-from convnmt_plugin.nn.pooling import SentenceTowers, same_label_loss
+from convnmt_plugin.nn.pooling import SentenceTowers, same_label_loss, with_gaps
 from convnmt_plugin.registry.dictionaries import note_dictionaries
 from convnmt_plugin.registry.flags import add_flags, fill_in, with_flags
 from convnmt_plugin.registry.optimizer import MATRIX_GROUP
@@ -183,5 +183,6 @@ class SameLabel(SentenceCriterion):
     needs = "labels"
 
     def loss(self, model: SentenceModel, sample: Sample) -> Tensor:
-        vectors = torch.cat([model(sample[side]) for side in SIDES])
+        sides = [with_gaps(sample[side], self.padding_idx) if model.training else sample[side] for side in SIDES]
+        vectors = torch.cat([model(tokens) for tokens in sides])
         return same_label_loss(vectors, sample["labels"].repeat(2)) / 2

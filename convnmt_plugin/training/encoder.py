@@ -50,7 +50,7 @@ class Recipe:
 DISTILLING = Recipe("convnmt_distillation", rate=4e-3, epochs=3, sides=1)
 PAIRING = Recipe("convnmt_ranking", rate=8e-3, epochs=6, sides=2)
 TUNING_ON_PAIRS = Recipe("convnmt_ranking", rate=1e-3, epochs=6, sides=2)
-TUNING_ON_LABELS = Recipe("convnmt_labels", rate=6e-3, epochs=1, sides=2, fewest_updates=50, matrix_share=0.3)
+TUNING_ON_LABELS = Recipe("convnmt_labels", rate=0.012, epochs=1, sides=2, fewest_updates=50, matrix_share=0.12)
 
 
 @dataclass(frozen=True)
