@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes the bundled sentence encoder in WORK/small, or the large one in WORK/large. Needs the extra `teacher`."""
+"""Makes the default sentence encoder, similarity-en, in WORK/small. Needs the extra `teacher`."""
 
 import argparse
 import random
@@ -13,8 +13,7 @@ from adjustments import adjust
 from convnmt_plugin.toolkit import load_encoder, read_lines, read_pairs, read_scored_pairs, save_encoder, write_text
 
 TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
-FROM_TATOEBA, FROM_MORE = 50_000, 50_000
-ARCHITECTURES = {"small": "conv_sentence_encoder", "large": "conv_sentence_encoder_large"}
+FROM_TATOEBA = 50_000
 
 
 def tidy(line: str) -> str:
@@ -43,13 +42,7 @@ def sentences(args: argparse.Namespace) -> list[str]:
     lines = [tidy(line) for path in args.sentences for line in read_lines(path)]
     kept = [line for line in dict.fromkeys(lines + everyday[:FROM_TATOEBA]) if key_of(line) not in banned]
     random.Random(0).shuffle(kept)
-    if not args.large:
-        return kept
-    more = [tidy(line) for line in read_lines(args.large)]
-    more = random.Random(0).sample(more, min(len(more), FROM_MORE))
-    unscored = (text for pair in read_scored_pairs(args.sts / "sts-train.csv") for text in pair[:2])
-    more += (tidy(text) for text in unscored)
-    return [line for line in dict.fromkeys(kept + more) if key_of(line) not in banned]
+    return kept
 
 
 def main() -> None:
@@ -58,17 +51,14 @@ def main() -> None:
     parser.add_argument("--sentences", type=Path, nargs="+", required=True, help="English, one a line")
     parser.add_argument("--tatoeba", type=Path, required=True, help="fra-eng-2019-04-07.zip")
     parser.add_argument("--sts", type=Path, required=True, help="the STS Benchmark's folder, to keep it out")
-    parser.add_argument("--large", type=Path, metavar="FILE", help="make the large one, with these sentences too")
     args = parser.parse_args()
-    size = "large" if args.large else "small"
-    run, text = args.work / f"{size}-run", args.work / f"{size}.txt"
+    run, text = args.work / "small-run", args.work / "small.txt"
     args.work.mkdir(parents=True, exist_ok=True)
     write_text(text, "".join(f"{line}\n" for line in sentences(args)))
-    flags = ["--train", text, "--teacher", TEACHER, "--out", run, "--max-length", "2000"]
-    train_encoder([*flags, "--arch", ARCHITECTURES[size]])
+    train_encoder(["--train", text, "--teacher", TEACHER, "--out", run, "--max-length", "2000"])
     model = load_encoder(run / "model")
     adjust(model)
-    save_encoder(model, args.work / size, int8=True)
+    save_encoder(model, args.work / "small", int8=True)
 
 
 if __name__ == "__main__":
