@@ -15,6 +15,8 @@ from convnmt_plugin.text.quotes import ANY_QUOTE, count_quotes
 SPACE_AT_HYPHEN = re.compile(rf"(?<=[{ITEM_PLACEHOLDERS}]) (?=-\w)|(?<=\w-) (?=[{ITEM_PLACEHOLDERS}])")
 SPACED_GUILLEMETS = re.compile(r"([»«]) ([^»«]+?) ([»«])")
 ENDS_IN_WORD = re.compile(f"[{CASED}{ITEM_PLACEHOLDERS}]").match
+PAUSES = ",;:"
+UNFINISHED = re.compile(rf"[\w{ITEM_PLACEHOLDERS}{PAUSES}]").match
 
 
 class Postprocessor:
@@ -30,6 +32,9 @@ class Postprocessor:
         """Give an output the case, the ending and the items of its source."""
         if sentence.got_stop:
             output = output.rstrip(".。 ")
+        elif not sentence.is_whole and output.endswith(".") and UNFINISHED(sentence.text[-1]):
+            pause = sentence.text[-1] if sentence.text[-1] in PAUSES else ""
+            output = output.rstrip(f". {PAUSES}") + pause  # The sentence goes on after this clause.
         elif self._has_placeholders and sentence.text[-1] in ".!?" and ENDS_IN_WORD(output[-1:]):
             output += sentence.text[-1]  # Else the next sentence would run into this one.
         elif self._has_placeholders and sentence.text[-1] == "!" and output[-1:] == "." != output[-2:-1]:
@@ -75,14 +80,18 @@ def joined(segments: list[Segment], translations: Iterator[str]) -> str:
     """
     parts: list[str] = []
     line_start, follows_sentence = 0, False
+    is_unfinished = False
     for segment in segments:
         if isinstance(segment, Accelerator):
             parts[line_start:] = [segment.put_into("".join(parts[line_start:]))]
         elif isinstance(segment, str):
+            if is_unfinished and segment.lstrip(" ").startswith(tuple(PAUSES)):
+                parts[-1] = parts[-1].removesuffix(".")  # The pause was peeled off, so the model did not see it.
             parts.append(segment)
             line_start = len(parts) if segment.endswith("\n") else line_start
         else:
             needs_space = follows_sentence and not IS_UNSPACED(parts[-1][-1:])
             parts.append(" " * needs_space + next(translations))
         follows_sentence = not isinstance(segment, str)
+        is_unfinished = isinstance(segment, Sentence) and bool(UNFINISHED(segment.text[-1]))
     return "".join(parts)
