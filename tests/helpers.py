@@ -116,11 +116,12 @@ def tiny_model(architecture="conv_encoder_gru", words=20, seed=0, **changes):
     import torch
 
     from convnmt_plugin.nn.config import PRESETS
+    from convnmt_plugin.nn.encoder_options import with_options
     from convnmt_plugin.registry.models import ConvEncoderModel
     from convnmt_plugin.runtime.fairseq_search import dictionary_of
 
     torch.manual_seed(seed)
-    preset = PRESETS[architecture]
+    preset = with_options(PRESETS[architecture], changes.get("encoder_type"))
     sizes = {"embed_dim": 6, "hidden_dim": 10, "cnn_a_layers": 3, "cnn_c_layers": 2}
     if getattr(preset, "cnn_a_dim", 0):
         sizes |= {"cnn_a_dim": 8, "output_dim": 7}

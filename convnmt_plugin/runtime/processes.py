@@ -7,9 +7,10 @@ import math
 import os
 import signal
 import sys
+import threading
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Generic, NoReturn
 
@@ -19,6 +20,27 @@ from convnmt_plugin.system.errors import ConvnmtError
 FEWEST_ITEMS = 200  # Fewer are not worth a fork.
 MOST_WORKERS = 16  # Each takes memory. Where there are more cores, each runs several threads.
 CAN_FORK = sys.platform == "linux"  # On macOS, system libraries may crash in a forked child.
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Answer signals only after the block. Python's hooks around a fork would swallow what a handler raises.
+
+    A child that is forked within the block never answers them. They reach its parent too, which then ends it.
+    """
+    is_main = threading.current_thread() is threading.main_thread()  # Handlers run nowhere else.
+    numbers = signal.valid_signals() if is_main else []
+    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
+    caught: list[int] = []
+    for number in handlers:
+        signal.signal(number, lambda number, _: caught.append(number))
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in caught:
+            signal.raise_signal(number)
 
 
 class ForkedWorkers(Generic[Given, Result]):
@@ -50,7 +72,7 @@ class ForkedWorkers(Generic[Given, Result]):
         if len(items) < FEWEST_ITEMS:
             return self._job(items)
         count, self._unstarted = self._unstarted, 0
-        with suppress(OSError):  # Processes, files or memory are short.
+        with _signals_deferred(), suppress(OSError):  # Processes, files or memory are short.
             for _ in range(count):
                 self._start_one()
         if len(self._children) < 2:
@@ -69,7 +91,6 @@ class ForkedWorkers(Generic[Given, Result]):
     def _serve(self, connection: Connection, inherited: list[Connection]) -> NoReturn:
         """Answer until the parent is gone, and then end without running any of its clean-ups."""
         try:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the parent answers it.
             for other in inherited:
                 other.close()
             limit_threads(self._threads_each)

@@ -81,7 +81,7 @@ def careful_settings(plain: Settings, first_rehearsed: int | None, flags: list[s
     settings["train_subset"] = SPLIT
     if has_criterion:
         settings |= {"first_rehearsed": first_rehearsed, "dropout": 0}
-        log.info("Dropout is off, since its noise would move the model away from its parent.")
+        log.info("Rehearsal turns that dropout off, since its noise would move the model away from its parent.")
         if "matrix_lr_factor" in plain:
             settings |= {"lr": TABLES_FASTER * plain["lr"], "matrix_lr_factor": MATRIX_RATE}
     return settings

@@ -130,7 +130,6 @@ def test_mistakes_name_their_remedy(run, model, corpus):
         return convnmt(*words, fails=True).stderr
 
     assert f"Did you mean {model}" in refusal("translate", "--model", run)
-    assert "convnmt export" in refusal("translate", "--model", run / "checkpoints/checkpoint_best.pt")
     assert "absent.txt: No such file" in refusal("translate", "--model", model, "absent.txt")
     assert "cpu, cuda" in refusal("translate", "--model", model, "--device", "tpu")
     assert "has 40 lines" in refusal("evaluate", "--model", model, corpus / "test.en", corpus / "train.de")

@@ -23,6 +23,8 @@ if (sys.platform, platform.machine()) != ("linux", "x86_64"):
 NEEDS = {"avx2": "avx2", "avx512": "avx512vl", "amx": "amx_bf16"}
 with open("/proc/cpuinfo") as info:
     FEATURES = set(info.read().split())
+if not torch.cpu._init_amx():  # A sandbox may list AMX, and forbid it.
+    FEATURES.discard("amx_bf16")
 NAMES = [name for name, feature in NEEDS.items() if feature in FEATURES]
 PAD = 1
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from own_encoder import Gated
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from convnmt_plugin.nn.fused.library import SWITCH
 from convnmt_plugin.registry.both_ways import backwards
 
 PAPER = "conv_encoder_gru_wmt_en_de"
@@ -66,8 +67,9 @@ def test_the_mask_holds_in_half_precision(name, precision):
     torch.testing.assert_close(model.to(precision)(padded(), None, TARGETS)[0].float(), expected, atol=0.15, rtol=0)
 
 
-def test_nothing_makes_a_gpu_wait_for_its_host(model):
+def test_nothing_makes_a_gpu_wait_for_its_host(model, monkeypatch):
     """These are the operations that copy a value back, or whose result's shape depends on values."""
+    monkeypatch.setenv(SWITCH, "none")  # A GPU takes the path of PyTorch.
     seen = set()
 
     class Watch(TorchDispatchMode):

@@ -21,6 +21,17 @@ with ForkedWorkers(list, 3, 10) as workers:
     print(len(workers([0] * FEWEST_ITEMS)), flush=True)
     os.kill(os.getpid(), signal.SIGKILL)
 """
+INTERRUPTED_FORK = """
+import os, signal
+from convnmt_plugin.runtime.processes import FEWEST_ITEMS, ForkedWorkers
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))
+try:
+    with ForkedWorkers(list, 2, 10) as workers:
+        workers([0] * FEWEST_ITEMS)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
 
 
 def with_process(items):
@@ -37,6 +48,11 @@ def test_a_long_list_is_done_in_order_by_the_same_workers_which_then_end():
     for child in set(ids):
         with pytest.raises(ProcessLookupError):
             os.kill(child, 0)
+
+
+def test_ctrl_c_in_the_middle_of_a_fork_is_not_lost():
+    result = subprocess.run([sys.executable, "-c", INTERRUPTED_FORK], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("interrupted\n", "")
 
 
 def test_one_thread_means_one_process():
