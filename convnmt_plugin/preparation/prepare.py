@@ -27,6 +27,7 @@ from convnmt_plugin.text.codec import TextSettings
 
 FORMAT = 2
 RECORD, KIND = "prepared.json", "prepared data"
+ORIGIN = "origin.json"  # Data that was prepared outside a run keeps its origin in this file.
 UNTRANSLATED = "untranslated"  # The splits wait in this folder until the teachers have completed them.
 CORPUS_FLAGS = (*SPLITS, "back_translate")
 log = logging.getLogger(__name__)
@@ -106,7 +107,11 @@ def prepare(
             for left in draft.glob(f".*{UNFINISHED}"):
                 left.unlink()
             record = {"format": FORMAT, "kind": KIND, "languages": languages, "account": asdict(account)}
-            record |= {"files": [*entries_of(draft), "lexicon.*.npz", LOG], "made_of": key, "sized_for": sized_for}
+            record |= {
+                "files": [*entries_of(draft), "lexicon.*.npz", LOG, ORIGIN],
+                "made_of": key,
+                "sized_for": sized_for,
+            }
             write_json(draft / RECORD, record | segmented.to_json())
             require_ours(folder, RECORD, KIND, _unlisted_files)  # The user may have saved a file there meanwhile.
     return Prepared.load(folder)

@@ -6,15 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from convnmt_plugin.preparation.prepare import RECORD
+from convnmt_plugin.preparation.prepare import ORIGIN, RECORD
 from convnmt_plugin.store.bundled_models import bundled_name
 from convnmt_plugin.store.card import Origin, credit_in
 from convnmt_plugin.store.model_folder import card_of
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.files import read_json, write_json
 from convnmt_plugin.training.run_folder import DATA, MODEL, read_record
-
-ORIGIN = "origin.json"  # Data that was prepared outside a run keeps its origin in this file.
 
 
 def noted_origin(

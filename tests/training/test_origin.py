@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from helpers import convnmt
+
 from convnmt_plugin.store.bundled_models import find_model
 from convnmt_plugin.training.origin import note_origin_in, noted_origin, origin_of_data
 
@@ -18,3 +20,10 @@ def test_prepared_data_hands_on_its_corpora_and_its_teachers_credit(tmp_path):
 
 def test_the_data_of_another_run_hands_on_that_runs_corpora(data):
     assert noted_origin(None, None, [], data) == {"corpora": ["train.en", "train.de"]}
+
+
+def test_prepare_notes_its_corpora_and_can_replace_its_own_folder(corpus, tmp_path):
+    files = corpus / "train.en", corpus / "train.de"
+    for _ in range(2):
+        convnmt("prepare", "--src", "en", "--tgt", "de", "--train", *files, "--out", tmp_path / "prepared")
+    assert origin_of_data(tmp_path / "prepared").corpora == ["train.en", "train.de"]
