@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from convnmt_plugin.nn.config import PoolingConfig
 from convnmt_plugin.nn.towers import pre_norm_tower
 
-LABEL_SCALE = 10.0  # on cosines, before the softmax
+LABEL_SCALE = 14.0  # on cosines, before the softmax
 TOKEN_DROPOUT = 0.2
 
 

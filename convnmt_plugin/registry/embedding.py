@@ -115,11 +115,16 @@ class SentenceModel(BaseFairseqModel):
     @staticmethod
     def add_args(parser: Any) -> None:
         add_flags(parser, ENCODER_PRESETS["conv_sentence_encoder"])
+        parser.add_argument("--freeze-towers", choices=["yes", "no"], help="train only W, b and W_c (default: no)")
 
     @classmethod
     def build_model(cls, args: Any, task: Any) -> "SentenceModel":
         note_dictionaries(args, task.source_dictionary, task.source_dictionary)
-        return cls(with_flags(ENCODER_PRESETS["conv_sentence_encoder"], args), task.source_dictionary)
+        model = cls(with_flags(ENCODER_PRESETS["conv_sentence_encoder"], args), task.source_dictionary)
+        if getattr(args, "freeze_towers", None) == "yes":
+            for part in (model.net.cnn_a, model.net.cnn_c, model.net.w_a):
+                part.requires_grad_(False)
+        return model
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.net(tokens)

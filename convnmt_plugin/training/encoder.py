@@ -44,13 +44,16 @@ class Recipe:
     epochs: int
     sides: int
     fewest_updates: int = 200
-    matrix_share: float = 1.0  # of the rate, at which the towers' matrices learn
+    matrix_share: float = 1.0  # of the rate, at which the hidden matrices learn
+    freezes_towers: bool = False  # which would learn a few texts by heart
 
 
 DISTILLING = Recipe("convnmt_distillation", rate=4e-3, epochs=3, sides=1)
 PAIRING = Recipe("convnmt_ranking", rate=8e-3, epochs=6, sides=2)
 TUNING_ON_PAIRS = Recipe("convnmt_ranking", rate=1e-3, epochs=6, sides=2)
-TUNING_ON_LABELS = Recipe("convnmt_labels", rate=0.012, epochs=1, sides=2, fewest_updates=50, matrix_share=0.12)
+TUNING_ON_LABELS = Recipe(
+    "convnmt_labels", rate=0.014, epochs=1, sides=2, fewest_updates=60, matrix_share=0.1, freezes_towers=True
+)
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,8 @@ def _settings(first: SavedEncoder, tokens: int, recipe: Recipe) -> dict:
         "optimizer": "convnmt_muon",
         "lr": recipe.rate,
         "matrix_lr_factor": recipe.matrix_share,
-        "warmup_updates": 30,
+        "freeze_towers": "yes" if recipe.freezes_towers else "no",
+        "warmup_updates": min(30, updates // 6),
         "max_update": updates,
         "max_tokens": batch,
         "max_tokens_valid": 4 * BATCH,
@@ -135,7 +139,7 @@ def _finish(folder: Path, options: TrainOptions) -> EncoderOutcome:
     export.export([whole_checkpoints(folder)[-1] if has_labels(data) else best], data, folder / MODEL)
     encoder = SentenceEncoder.load(folder / MODEL, threads=options.threads)
     parent = options.parent and SentenceEncoder.load(options.parent, threads=options.threads)
-    scores = {}
+    scores: dict[str, float] = {}
     origin = origin_of_data(data)
     for split, name in SPLIT_NAMES.items():
         before = scores_of(parent, data, split) if parent else {}
@@ -144,7 +148,8 @@ def _finish(folder: Path, options: TrainOptions) -> EncoderOutcome:
         named |= {f"{name}: {about}": score for about, score in after.items()}
         scores |= named
         origin.scores += [CardScore(about, size_of(data, split), {"Score": score}) for about, score in named.items()]
-        if split == "valid" and parent and sum(after.values()) < sum(before.values()):
+        loss = max((before[about] - after[about] for about in before), default=0)
+        if split == "valid" and loss > size_of(data, split) ** -0.5:  # at least two standard errors
             log.warning("The model of --from does better on the held-out texts. Keep that one, or bring more texts.")
     write_json(folder / SCORES, scores)
     write_card(folder / MODEL, load_encoder(folder / MODEL).weights, origin)
