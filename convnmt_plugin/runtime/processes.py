@@ -31,9 +31,9 @@ def _signals_deferred() -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()  # Handlers run nowhere else.
     numbers = signal.valid_signals() if is_main else []
     handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
-    caught: list[int] = []
+    caught: list[signal.Signals] = []
     for number in handlers:
-        signal.signal(number, lambda number, _: caught.append(number))
+        signal.signal(number, lambda number, _: caught.append(signal.Signals(number)))
     try:
         yield
     finally:
