@@ -5,9 +5,12 @@ import atexit
 import errno
 import gc
 import logging
+import os
 import signal
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -105,6 +108,25 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     """Run the command that the program's arguments name."""
+    failure: list[int] = []
+    atexit.register(_leave_threads_behind, failure)  # This runs after the clean-ups that are registered later.
+    try:
+        _run_and_report()
+    except SystemExit as end:
+        if end.code:
+            failure.append(end.code if isinstance(end.code, int) else 1)
+        raise
+
+
+def _leave_threads_behind(failure: list[int]) -> None:
+    """End a failed command at once. Python's own way out aborts if a background thread is within PyTorch."""
+    if failure and threading.active_count() > 1:
+        with suppress(OSError, ValueError):
+            sys.stderr.flush()
+        os._exit(failure[0])
+
+
+def _run_and_report() -> None:
     try:
         _set_up_process()
         try:
