@@ -25,9 +25,9 @@ class Pipeline:
     text: TextSettings
     words: list[str]
     translations: Translations | None = None
-    """With these, placeholders are made up in some pairs, as they are in training."""
+    """If these translations of words are given, some words of a pair become placeholders on both sides."""
     noise_seed: int | None = None
-    """With this, some pairs get noise."""
+    """If this seed is given, it chooses the pairs that get noise."""
 
 
 class Encoded(NamedTuple):

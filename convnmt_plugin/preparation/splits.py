@@ -84,7 +84,7 @@ class SplitCounts:
     test_pairs: int = 0
     warnings: list[str] = field(default_factory=list)
     sets: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
-    """For valid and test, this names each given corpus with its count of pairs, in order. A held-out split has none."""
+    """This lists the corpora of valid and of test in order, with their counts of pairs. A held-out split has none."""
     sections: list[Section] = field(default_factory=list)
 
     def summary(self, folder: Path) -> str:

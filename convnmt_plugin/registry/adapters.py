@@ -56,7 +56,7 @@ class DecoderAdapter(FairseqIncrementalDecoder):
     def extract_features(
         self, prev_output_tokens: Tensor, encoder_out: Memory, incremental_state: dict | None = None, **unused: Any
     ) -> tuple[Tensor, dict[str, Any]]:
-        """In search fairseq passes the whole prefix each time, of which the cached state has seen all but the end."""
+        """Run the decoder. A search passes the whole prefix, of which the cached state has seen all but the end."""
         cached = self.get_incremental_state(incremental_state, "state")
         if cached is None:
             decoded = self.net(prev_output_tokens, encoder_out, self.net.initial_state(encoder_out))

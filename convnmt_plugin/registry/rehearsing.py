@@ -118,7 +118,7 @@ def _parent_of(model: Any, checkpoint: str) -> Tuple[Any, ...]:
 
 
 def _log_probabilities(features: Tensor, output: OutputLayer) -> Tensor:
-    """In a sample of the vocabulary, a word has the probability of all those that it stands for."""
+    """Give each word's log-probability. A sampled word has that of all the words that it stands for."""
     logits = output.logits(features).float()
     if output.stands_for is not None:
         logits = logits + output.stands_for.log()

@@ -33,7 +33,7 @@ class WordCounts(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """Of the glossary's terms that stand in the sources, so many have their translation in a system's output."""
+    """This counts the glossary's terms in the sources, and those whose translation a system's output holds."""
 
     found: int
     expected: int

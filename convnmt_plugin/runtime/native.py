@@ -29,7 +29,7 @@ GREEDY_LANES, BEAM_LANES = 5, 4
 """So many sentences share each step of a search. With more, their keys and words push each other out of the cache."""
 
 WIDE = 256
-"""From this width on, the weights take more of the cache than a sentence does, and three times as many share a step."""
+"""A decoder this wide steps three times as many sentences, since its weights take more of the cache than they do."""
 
 MOST_PREFIXES = 64
 """A step extends no more prefixes than this, unless one beam is wider."""

@@ -47,7 +47,7 @@ class DetectedLanguage(BaseModel):
 
 
 class Translated(BaseModel):
-    """For a list of texts, each field is a list with one entry for each text."""
+    """This answers a request to translate. For a list of texts, each field is a list with an entry for each."""
 
     translatedText: str | list[str]
     detectedLanguage: DetectedLanguage | list[DetectedLanguage] | None = Field(None, description="Only for auto.")

@@ -16,7 +16,7 @@ DEFAULT_NAMES = {TRANSLATOR: "fr-en", ENCODER: "similarity-en"}
 VERSIONS = {
     "fr-en": ["b2ddc89f66148e5c279e2f964ffb6e04f138778e2e0559bc481c604d7f02b22b"],
 }
-"""For each translator, these are the SHA-256 of every config.json that was shipped, so that its runs resume."""
+"""This lists the SHA-256 of every config.json that each translator has shipped with, so that its runs resume."""
 Model = TypeVar("Model")
 log = logging.getLogger(__name__)
 

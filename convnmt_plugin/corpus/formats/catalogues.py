@@ -82,7 +82,7 @@ def need_joining(first: Source, second: Source, reading: Reading) -> bool:
 
 
 def _has_msgids_in(language: str, source: Source, reading: Reading, trusts_convention: bool = True) -> bool:
-    """By gettext's convention msgids are English, so any other language must show in the header or the text."""
+    """Tell whether the msgids are in `language`. Any but English must show in the header or the text."""
     if stated := _header(source, reading).get("X-Source-Language", "").removesuffix("C"):
         return bool(find_labels([stated], language, ""))
     entries = islice(parse_lines(source.lines(reading.encoding), source.name), SAMPLE)

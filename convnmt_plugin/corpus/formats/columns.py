@@ -159,7 +159,7 @@ def _alike_but_for_the_language(labels: list[str], reading: Reading) -> Candidat
 
 
 def _rests(labels: list[str], language: str, other: str) -> dict[int, frozenset[str]]:
-    """For each short label that holds a word for `language`, return its other words, without a region."""
+    """Map each column whose short label names `language` to the label's other words, without a region."""
     rests = {}
     for i, label in enumerate(labels):
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?<=\b[a-z]{2})-[A-Z]{2}\b", "", label[:100]))

@@ -148,7 +148,7 @@ def _first_data_row(rows: list[Row], width: int, reading: Reading) -> int:
 
 
 def _titles(above: list[Row], columns: Columns, name: str, reading: Reading) -> list[Row]:
-    """Of the rows above a header, return those that are no pairs. Sorting a table moves its header among the pairs."""
+    """Return the rows above a header that are no pairs. Sorting a table moves its header among the pairs."""
     full = [row for row in above if row.cell(columns.source).strip() and row.cell(columns.target).strip()]
     if full and _are_pairs(full, columns, reading):
         log.info("%s has pairs above its header, which are read too.", name)
