@@ -11,7 +11,7 @@ struct Loss {
   float* counts;                          // [words]: for how many words each one stands
   Index* targets;                         // [tokens]
   float *nll, *spread;                    // [tokens]: -log p of the target, and its sum over all words
-  float *d_features, *d_weight, *d_bias;  // The last two start as zeros. Without the first, there are no gradients.
+  float *d_features, *d_weight, *d_bias;  // The last two start as zeros.
 };
 
 // Turns a token's logits into their gradient.
@@ -31,21 +31,19 @@ inline void score_token(const Loss& loss, Index token, float all_counts, float* 
 EXPORTED void cross_entropy(const Loss& loss) {
   const Matrix features = dense(loss.features, loss.tokens, loss.d), weight = dense(loss.weight, loss.words, loss.d);
   const Matrix d_features = dense(loss.d_features, loss.tokens, loss.d);
-  const Index learned_words = loss.d_features ? loss.words : 0;
   double all_counts = 0;
   for (Index word = 0; word < loss.words; ++word) all_counts += loss.counts[word];
   share_out(loss.tokens, kBlockRows, [&](Index first, Index count) {
-    const Factor to_words(weight.transposed()), from_words(weight.some_rows(0, learned_words));
+    const Factor to_words(weight.transposed()), from_words(weight);
     const Zeros block(kBlockRows, blocks_of(loss.words, 32) * 32 + 16);
-    const Zeros weight_part(learned_words, loss.d), bias_part(1, learned_words);
+    const Zeros weight_part(loss.words, loss.d), bias_part(1, loss.words);
     in_blocks(first, count, kBlockRows, [&](Index i, Index rows) {
       const Matrix logits = block.some_rows(0, rows).some_columns(0, loss.words);
       to_words.multiply(features.some_rows(i, rows), in_every_row(loss.bias, loss.words), logits);
       for (Index row = 0; row < rows; ++row) {
         score_token(loss, i + row, all_counts, logits[row]);
-        add(logits[row], bias_part.data, learned_words);
+        add(logits[row], bias_part.data, loss.words);
       }
-      if (!learned_words) return;
       from_words.multiply(logits, {}, d_features.some_rows(i, rows));
       add_product(logits.transposed(), features.some_rows(i, rows), weight_part);
     });
