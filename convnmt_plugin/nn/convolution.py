@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from convnmt_plugin.nn.fused.library import kernels_for
+from convnmt_plugin.nn.fused.linear import linear
 from convnmt_plugin.nn.precision import product_type
 
 
@@ -32,7 +34,8 @@ class Convolution(nn.Module):
         return parameter
 
     def forward(self, u: Tensor, padding: Tensor) -> Tensor:
-        return F.linear(windows(u.to(product_type(u)), padding, self.k), self.used(self.weight), self.used(self.bias))
+        u = u if kernels_for(u) else u.to(product_type(u))
+        return linear(windows(u, padding, self.k), self.used(self.weight), self.used(self.bias))
 
 
 class StoredLarger(Convolution):

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from convnmt_plugin.nn.contract import Memory
 from convnmt_plugin.nn.fused.library import kernels_for
-from convnmt_plugin.nn.fused.recurrence import FusedRecurrence
+from convnmt_plugin.nn.fused.recurrence import fused_steps
 from convnmt_plugin.nn.precision import product_type
 
 
@@ -24,10 +24,10 @@ def attention_gru(
     of_word [T, B, d + 3n]: what g_i adds to the query and to the GRU's gates r, z and n, with their biases.
     from_state [d + 3n, n] and state_bias: the same for h_i.  from_context [3n, d]: c_i to the gates.
     """
-    keys = memory.keys * memory.keys.size(2) ** -0.5
+    s = memory.keys.size(2) ** -0.5
     if library := kernels_for(of_word):
-        parts = (h, of_word, keys.float(), memory.values.float(), memory.padding, from_state, state_bias, from_context)
-        return FusedRecurrence.apply(library, *(x.contiguous() for x in parts))
+        return fused_steps(library, of_word, (h,), memory, s, from_state, state_bias, from_context)[:3]
+    keys = memory.keys * s
     mask = keys.new_zeros(memory.padding.shape).masked_fill(memory.padding, -torch.inf)[:, None]
     inputs, dtype = (of_word, h, keys, memory.values, from_state, state_bias, from_context, mask), product_type(keys)
     with torch.autocast(keys.device.type, enabled=False):

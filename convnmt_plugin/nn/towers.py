@@ -10,6 +10,7 @@ from convnmt_plugin.nn.config import ModelConfig
 from convnmt_plugin.nn.convolution import Convolution, ScaledGradient, StoredLarger
 from convnmt_plugin.nn.dropout import Dropout
 from convnmt_plugin.nn.fused.library import kernels_for
+from convnmt_plugin.nn.fused.linear import Linear
 from convnmt_plugin.nn.fused.residual import residual_layer
 
 
@@ -67,7 +68,7 @@ def tanh_tower(config: ModelConfig, depth: int, channels: int) -> Tower:
     layers = [(Layer if i < skips else LayerWithoutSkip)(conv(channels, config.kernel_size)) for i in range(depth)]
     if channels == d:
         return Tower(nn.Identity(), layers, nn.Identity())
-    return Tower(nn.Linear(d, channels), layers, nn.Linear(channels, d))
+    return Tower(Linear(d, channels), layers, Linear(channels, d))
 
 
 def pre_norm_tower(d: int, depth: int, k: int, dropout: float, inputs: int = 0) -> Tower:

@@ -70,15 +70,20 @@ def test_products_of_any_shape_and_layout(name, seed):
     assert max(error(d_weight, d_y.T @ x), error(d_bias, d_y.sum(0))) < 1e-5
 
 
-def random_update(seed):
+def random_update(architecture, seed):
     """Give a function that returns the loss and the gradients of a random model on a random batch."""
     chance = random.Random(seed)
     torch.manual_seed(seed)
     sizes = {size: chance.choice([7, 32, chance.randint(8, 70)]) for size in ("embed_dim", "hidden_dim")}
-    sizes |= {"readout_dim": chance.choice([0, 19, 64]), "kernel_size": chance.choice([1, 3, 5])}
-    model = tiny_model("conv_encoder_gru_fast", dropout=0.0, **sizes).train()
+    sizes["kernel_size"] = chance.choice([1, 3, 5])
+    if architecture == "conv_encoder_gru_fast":
+        sizes["readout_dim"] = chance.choice([0, 19, 64])
+    else:
+        sizes |= {"decoder_cell": ["gru", "lstm"][seed // 2 % 2], "bptt_steps": chance.choice([0, 3])}
+    model = tiny_model(architecture, dropout=0.0, **sizes).train()
+    scale = 1 if architecture == "conv_encoder_gru_fast" else 0.3  # Without norms, large weights magnify all rounding.
     for parameter in model.parameters():
-        parameter.data += 0.05 * torch.randn_like(parameter)
+        parameter.data = scale * (parameter.data + 0.05 * torch.randn_like(parameter))
     sentences, S, T = chance.choice([1, 7, 150]), chance.randint(1, 12), chance.randint(1, 12)
     sources, (inputs, targets) = torch.randint(4, 20, (sentences, S)), torch.randint(4, 12, (2, sentences, T))
     padding = torch.arange(S) > torch.randint(S, (sentences, 1))
@@ -96,8 +101,9 @@ def random_update(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_a_whole_model_has_the_loss_and_gradients_of_pytorch(name, seed):
-    update = random_update(seed)
+@pytest.mark.parametrize("architecture", ["conv_encoder_gru_fast", "conv_encoder_gru", "conv_encoder_gru_iwslt_de_en"])
+def test_a_whole_model_has_the_loss_and_gradients_of_pytorch(name, architecture, seed):
+    update = random_update(architecture, seed)
     torch.set_num_threads(1 + seed % 3)
     torch.use_deterministic_algorithms(True)  # which fills every new tensor with NaN
     try:
