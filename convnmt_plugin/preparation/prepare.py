@@ -88,7 +88,7 @@ def prepare(
             raise ConvnmtError(f"{path} lies inside {folder}, which is about to be replaced. Choose another --out.")
     inherited = adapted(load_model(parent), options.languages) if parent else None
     key = {**fingerprint(options, parent, teacher), "version": __version__}
-    # The sample and the subwords depend on the budget. Its tokens do not count, since a timed trial enters them.
+    # The sample and the subwords depend on the budget. Its tokens do not count, since they differ between machines.
     sized_for = {"minutes": budget.minutes, "has_limit": budget.most_tokens < math.inf}
     earlier = read_json(folder / RECORD) if reuse and (folder / RECORD).exists() else {}
     if earlier.get("made_of") == key and earlier.get("sized_for") == sized_for:

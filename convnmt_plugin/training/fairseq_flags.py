@@ -8,7 +8,7 @@ from typing import Any
 from convnmt_plugin.nn.config import PRESETS, flag_of
 from convnmt_plugin.preparation.prepare import Prepared
 from convnmt_plugin.store.model_folder import FAST, SavedModel
-from convnmt_plugin.training.hyperparameters import OUTPUT_WORDS, SAMPLED_WORDS, Size, choose, tokens_in
+from convnmt_plugin.training.hyperparameters import OUTPUT_WORDS, SAMPLED_WORDS, USUAL_SIZE, Size, choose, tokens_in
 from convnmt_plugin.training.machine import Machine
 
 FIRST_CHECKPOINT = "first_checkpoint.pt"
@@ -35,11 +35,20 @@ def overrides_in(flags: list[str]) -> Namespace:
     for name in (*PART_FLAGS, "save_dir"):
         parser.add_argument(flag_of(name))
     parser.add_argument("--arch", "-a")
-    parser.add_argument("--max-update", type=int, default=0)
+    for name in ("max_update", *Size._fields):
+        parser.add_argument(flag_of(name), type=int, default=0)
     parser.add_argument(*PRECISION_FLAGS, dest="precision", action="store_true")
     for switch in ("--cpu", "--no-save", "--select-vocabulary"):
         parser.add_argument(switch, action="store_true")
     return parser.parse_known_args(flags)[0]
+
+
+def expected_size(parent: SavedModel | None, flags: list[str]) -> Size:
+    """Give the size by which to estimate a run's speed before its data is known: the parent's, or that of `flags`."""
+    if parent:
+        return Size.of(parent.settings)
+    given = Size.of(vars(overrides_in(flags)))
+    return Size(*(own or usual for own, usual in zip(given, USUAL_SIZE)))
 
 
 def command_of(settings: Settings, seconds: float, machine: Machine, flags: list[str]) -> list[str]:

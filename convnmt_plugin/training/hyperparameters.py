@@ -10,7 +10,9 @@ from convnmt_plugin.training.machine import Machine
 
 CORE_WORK, GPU_WORK = 6e9, 3e11  # a second, in the multiply-adds that `Size.work` counts
 THREAD_EXPONENT = 0.7  # Each further thread gains less.
-BF16_GAIN = 2  # AMX is so much faster. That buys more tokens, and not a model that is slower to use.
+# With AMX a core does this much work in a second, and spends these seconds on the rest of a token's step.
+# That speed buys more tokens, and not a model that is slower to use.
+AMX_WORK, AMX_REST = 6e10, 45e-6
 SAMPLED_WORDS = 400
 OUTPUT_WORDS = 1000  # that a CPU scores in an update: a batch's own, and the sampled ones
 WEIGHTS_FOR_A_ROUND = 400_000  # For so many of its weights, a model must see as many tokens as it has weights.
@@ -58,12 +60,15 @@ SIZES = [
     Size(384, 512, 5, 3, 768),
     Size(512, 768, 6, 3, 1024),
 ]
+USUAL_SIZE = SIZES[1]
 
 
-def tokens_in(seconds: float, machine: Machine, size: Size = SIZES[1]) -> float:
+def tokens_in(seconds: float, machine: Machine, size: Size = USUAL_SIZE) -> float:
     """Estimate how many target tokens the machine trains on in `seconds`."""
-    cpu_work = CORE_WORK * min(machine.threads, 16) ** THREAD_EXPONENT * (BF16_GAIN if machine.bf16 else 1)
-    return seconds * (machine.gpus * GPU_WORK or cpu_work) / size.work
+    if machine.gpus:
+        return seconds * machine.gpus * GPU_WORK / size.work
+    a_token = size.work / AMX_WORK + AMX_REST if machine.bf16 else size.work / CORE_WORK
+    return seconds * min(machine.threads, 16) ** THREAD_EXPONENT / a_token
 
 
 class Hyperparameters(NamedTuple):

@@ -19,6 +19,7 @@ from convnmt_plugin.training.checkpoints import dictionaries
 from convnmt_plugin.training.fairseq_flags import (
     FIRST_CHECKPOINT,
     command_of,
+    expected_size,
     overrides_in,
     translation_settings,
 )
@@ -98,7 +99,8 @@ class _Training:
         rehearsal.remove_rehearsal(self._folder / DATA)
         if options.data:
             return reuse.take_over(options.data, self._folder / DATA, self._parent)
-        tokens = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine)
+        size = expected_size(self._parent, options.fairseq_flags)
+        tokens = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine, size)
         budget = Budget(tokens, machine.threads, options.minutes, began, limits=not options.goes_by_updates)
         labels = self._folder / LABELS
         folder = self._folder / DATA

@@ -15,6 +15,11 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from bundled.selection import most_instructive
+
+import convnmt_plugin
 from convnmt_plugin.toolkit import atomic_folder, read_lines, read_pairs, write_text
 
 LANGUAGES = "fr", "en"
@@ -22,12 +27,15 @@ TATOEBA = "tatoeba/fra-eng-2019-04-07.zip"
 ENGLISH = ["sentences/wikipedia.en.xz", "sentences/open.en.gz"]
 # No sentence of these files is trained on, whatever its case, spaces and punctuation.
 NEVER_TRAINED_ON = ["wmt/news*", "multi30k/val.*", "multi30k/test*", "iwslt14/valid.*", "iwslt14/test.*", "software/*"]
+GENERAL_TEXT = Path(convnmt_plugin.__file__).with_name("store") / "bundled/general"  # Fine-tuning is judged on it.
 # Europarl has 25 times the words of Tatoeba, and would drown everyday speech.
-WEIGHTS = {"europarl": 1, "tatoeba": 5, "open": 4, "shards": 3}
+WEIGHTS = {"europarl": 1, "tatoeba": 6, "open": 4, "shards": 4}
 VALIDATED = 400  # pairs of each of news, Wikipedia, captions and Tatoeba
-TEACHER_SPEED = 2000  # sentences that a core translates in a minute
+MOST_TAUGHT = 150_000  # sentences, in all shards together
 MERGES = 16_000  # The first stage learns them for all, so its own budget must not size them.
-SIZE = "--embed-dim 192 --hidden-dim 256 --cnn-a-layers 3 --cnn-c-layers 2 --readout-dim 384".split()
+SIZE = "--embed-dim 256 --hidden-dim 384 --cnn-a-layers 4 --cnn-c-layers 3 --readout-dim 512".split()
+# A later stage is no fine-tuning on a little data, so it gets no dropout. Less decay suits so many updates.
+RECIPE = "--dropout 0 --max-tokens 5000 --weight-decay 0.15 --embedding-decay 0.1".split()
 LARGEST = 24_000_000  # bytes of both models
 
 Pairs = list[tuple[str, str]]
@@ -90,6 +98,7 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
         if not files:
             sys.exit(f"{args.corpora} has no {pattern}, whose sentences must be kept out of training.")
         reserved += [line for path in files for line in read_lines(path)]
+    reserved += [line for path in sides(GENERAL_TEXT, "valid") for line in read_lines(path)]
     excluded = set(map(letters, reserved))
     write_lines(folder / "excluded", sorted(excluded))
     write_pairs(folder, "test-tatoeba", everyday["test"])
@@ -102,19 +111,18 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
         "open": [pair for stem in stems for pair in parallel(f"open-pairs/{stem}", "xz")],
     }
     for name, each in train.items():
-        write_pairs(folder, name, [pair for pair in each if excluded.isdisjoint(map(letters, pair))])
+        train[name] = [pair for pair in each if excluded.isdisjoint(map(letters, pair))]
+        write_pairs(folder, name, train[name])
     english = [line for name in ENGLISH for line in islice(read_lines(args.corpora / name), args.lines)]
     english = [line for line in english if letters(line) not in excluded]
-    random.Random(1).shuffle(english)
-    write_lines(folder / "english.en", english)
+    known = (text for _, text in train["europarl"][::2] + train["tatoeba"] + train["open"])
+    write_lines(folder / "english.en", most_instructive(list(dict.fromkeys(english)), known, MOST_TAUGHT))
 
 
 def make_shards(args: argparse.Namespace, folder: Path, earlier: Path | None) -> None:
     """Write the pairs of all shards so far. The teacher's earlier translations are read from its labels."""
     corpora = args.work / "corpora"
-    count = args.shard or round(args.teacher_share * args.minutes * args.threads * TEACHER_SPEED)
-    if earlier:
-        count += sum(1 for _ in read_lines(earlier / "english.en"))
+    count = args.shard + (sum(1 for _ in read_lines(earlier / "english.en")) if earlier else 0)
     write_lines(folder / "english.en", islice(read_lines(corpora / "english.en"), count))
     flags = ["--train", folder / "english.en", "--valid", *sides(corpora, "valid-news", ["en", "fr"]), "--merges", 0]
     flags += ["--teacher", args.teacher, "--labels", args.work / "labels", "--threads", args.threads]
@@ -126,7 +134,7 @@ def make_shards(args: argparse.Namespace, folder: Path, earlier: Path | None) ->
 
 
 def train(args: argparse.Namespace, direction: str, number: int, stage: Path, earlier: Path | None) -> None:
-    """Train one direction for its share of a stage. Each stage draws another sample, and other noise."""
+    """Train one direction for one stage. Each stage draws another sample, and other noise."""
     corpora = args.work / "corpora"
     languages = direction.split("-")
     flags: list[object] = ["--src", languages[0], "--tgt", languages[1], "--noise", "--seed", number]
@@ -140,10 +148,9 @@ def train(args: argparse.Namespace, direction: str, number: int, stage: Path, ea
     for path in sorted(corpora.glob("valid-*.en")):
         flags += ["--valid", *sides(corpora, path.stem, languages)]
     flags += ["--from", earlier / direction / "model", "--forget"] if earlier else ["--merges", args.merges]
-    flags += ["--minutes", round((1 - args.teacher_share) * args.minutes / 2, 2), "--threads", args.threads]
-    # A later stage is no fine-tuning on a little data, so it gets neither that low rate nor its dropout.
+    flags += ["--minutes", args.minutes, "--threads", args.threads]
     rate = round(args.lr / number**0.5, 5)
-    recipe = [*([] if earlier else SIZE), "--lr", rate, "--dropout", 0, *args.fairseq_flags]
+    recipe = [*([] if earlier else SIZE), *RECIPE, "--lr", rate, *args.fairseq_flags]
     convnmt("train", *flags, "--out", stage / direction, "--", *recipe)
 
 
@@ -164,13 +171,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="holds the public corpora, as docs/teachers.md lists them")
     parser.add_argument("work", type=Path)
-    parser.add_argument("--stages", type=int, default=4, help="a larger number later adds stages (default: 4)")
-    parser.add_argument("--minutes", type=float, default=60, help="of each stage (default: 60)")
-    parser.add_argument("--threads", type=int, default=2, help="default: 2")
+    parser.add_argument("--stages", type=int, default=1, help="a larger number later adds stages (default: 1)")
+    parser.add_argument("--minutes", type=float, default=48, help="for each direction, in a stage (default: 48)")
+    parser.add_argument("--threads", type=int, default=1, help="default: 1")
     parser.add_argument("--teacher", default="google-t5/t5-small", help="from English into French")
-    parser.add_argument("--teacher-share", type=float, default=0.3, help="of a stage's minutes (default: 0.3)")
-    parser.add_argument("--shard", type=int, help="sentences (default: as many as that share allows)")
-    parser.add_argument("--lr", type=float, default=0.0055, help="stage N learns at this rate over the root of N")
+    parser.add_argument("--shard", type=int, default=32_000, help="sentences that it translates in a stage")
+    parser.add_argument("--lr", type=float, default=0.0047, help="stage N learns at this rate over the root of N")
     parser.add_argument("--merges", type=int, default=MERGES)
     parser.add_argument("--directions", nargs="+", choices=["fr-en", "en-fr"], default=["fr-en", "en-fr"])
     parser.add_argument("--lines", type=int, help="for a trial: read only so many lines of each corpus")

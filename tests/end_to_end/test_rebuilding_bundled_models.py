@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from bundled import rebuild
+from bundled.selection import most_instructive
 from helpers import lines_of, write
 
 from convnmt_plugin.cli.main import build_parser
@@ -80,10 +81,19 @@ def test_stages_build_on_each_other_and_never_see_a_held_out_sentence(corpora, t
         True,
         Path("google-t5/t5-small"),
     )
-    assert ["--lr 0.0055 " in flags for _, flags in runs] == [True, True, False, False]
+    assert ["--lr 0.0047" in flags for _, flags in runs] == [True, True, False, False]
     for args, _ in runs:
         trained = {line for paths in args.train + args.back_translate for path in paths for line in lines_of(path)}
         held_out = [*(path for paths in args.valid for path in paths), *work.glob("corpora/test-tatoeba.*")]
         assert len(trained) > 100
         assert trained.isdisjoint(line for path in held_out for line in lines_of(path))
         assert "paul" not in str(trained).lower()
+
+
+def test_the_teacher_gets_each_missing_word_before_it_gets_one_again():
+    sentences = [f"{noun} {number}" for number in range(1000, 1200) for noun in ("cat", "skateboard", "electron")]
+    chosen = most_instructive([*sentences, *(f"ion {number}" for number in range(99))], ["cat"] * 500, 50)
+    assert len(set(chosen)) == 50
+    assert {sentence.split()[0] for sentence in chosen[:2]} == {"skateboard", "electron"}
+    assert {sentence.split()[0] for sentence in chosen} == {"skateboard", "electron"}
+    assert sorted(most_instructive(sentences, [], 1000)) == sorted(sentences)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from convnmt_plugin.preparation.segmentation import merges_for
+from convnmt_plugin.training.fairseq_flags import expected_size
 from convnmt_plugin.training.hyperparameters import SIZES, choose, tokens_in, usual_minutes
 from convnmt_plugin.training.machine import Machine
 
@@ -24,6 +25,12 @@ def test_bf16_on_a_cpu_buys_epochs_and_not_size():
     plain, fast = (choose(400_000, 570, Machine(bf16=bf16, threads=2)) for bf16 in (False, True))
     assert fast.size == plain.size
     assert fast.dropout > plain.dropout
+
+
+def test_less_is_prepared_for_a_model_that_the_flags_make_larger():
+    usual, wide = (expected_size(None, flags) for flags in ([], ["--embed-dim", "512", "--lr", "1e-3"]))
+    assert wide == usual._replace(embed_dim=512)
+    assert tokens_in(600, LAPTOP, wide) < tokens_in(600, LAPTOP, usual) / 4
 
 
 @given(st.integers(1, 10**10), st.floats(0.1, 1e6), st.integers(0, 8))
