@@ -1,6 +1,7 @@
 """These are the options by which commands name a corpus, and say how to read and clean it."""
 
 import argparse
+import logging
 from collections.abc import Iterator
 from dataclasses import fields
 from itertools import islice
@@ -19,6 +20,9 @@ BACK_TRANSLATOR = "what translates that text into --src: a folder, a bundled nam
 WEIGHTED = ("train", "back_translate")
 WIDEST_WEIGHTS = 1000  # The heaviest corpus is written out so many times at most.
 PAIRS_AT_ONCE = 2000
+CHECKED_PAIRS = 100  # for their language
+MANY_FOREIGN = 1 / 3  # of the sources. Short ones are not judged, so a wrong file does not get them all.
+log = logging.getLogger(__name__)
 
 
 class _AddCorpus(argparse.Action):
@@ -149,7 +153,20 @@ def blocks_of_pairs(args: argparse.Namespace, translator: Any) -> Iterator[list[
 
     pairs = pairs_of(args, translator.languages)
     flawed = []
+    is_first = True
     while block := list(islice(pairs, PAIRS_AT_ONCE)):
+        if is_first:
+            _warn_of_other_language(block, translator)
+            is_first = False
         flawed += [Pair("", "", pair.place, pair.flaw) for pair in block if pair.flaw]
         yield block
     warn_of_flaws(flawed)
+
+
+def _warn_of_other_language(pairs: list[Pair], translator: Any) -> None:
+    sample = pairs[:: len(pairs) // CHECKED_PAIRS + 1]
+    if sum(translator.is_foreign(pair.source) for pair in sample) > MANY_FOREIGN * len(sample):
+        log.warning(
+            "Many sources do not seem to be in the model's language (%s). Check the order of the files or columns.",
+            translator.languages[0],
+        )

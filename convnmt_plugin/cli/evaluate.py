@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from convnmt_plugin.cli.corpus_options import add_pairs, pairs_of
+from convnmt_plugin.cli.corpus_options import MANY_FOREIGN, add_pairs, pairs_of
 from convnmt_plugin.cli.options import add_beam, model_path, names_model, reading_of, translator_of
 from convnmt_plugin.corpus.pairs import BLANK_ROW, Pair, tidy
 from convnmt_plugin.system.errors import ConvnmtError
@@ -18,7 +18,6 @@ from convnmt_plugin.text.normalization import base_language
 
 DEFAULT_MODEL = "the bundled model"
 UNNAMED_LANGUAGES = ("source", "target")
-MANY_FOREIGN = 1 / 3  # of the sources. Short ones are not judged, so a wrong file does not get them all.
 log = logging.getLogger(__name__)
 
 

@@ -27,12 +27,13 @@ def run(args: argparse.Namespace) -> None:
     from convnmt_plugin.preparation.budget import Budget
     from convnmt_plugin.preparation.prepare import prepare
     from convnmt_plugin.store.bundled_models import find_model
-    from convnmt_plugin.training.origin import note_origin_in
+    from convnmt_plugin.training.origin import Sources, note_origin_in
 
     teacher = args.teacher and find_model(args.teacher)
+    options = data_options_of(args)
     with ProgressBar():
-        data = prepare(data_options_of(args), args.out, teacher=teacher, budget=Budget(threads=args.threads))
-    note_origin_in(args.out, teacher, [path for paths in args.train for path in paths])
+        data = prepare(options, args.out, teacher=teacher, budget=Budget(threads=args.threads))
+    note_origin_in(args.out, Sources.of(options, teacher))
     if args.json:
         print(json.dumps({**asdict(data.account), "vocabulary": data.vocabulary}, ensure_ascii=False))
     else:

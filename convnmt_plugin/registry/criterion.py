@@ -27,6 +27,11 @@ class ChunkedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         features, words = features.transpose(0, 1).flatten(0, 1), target.T.flatten()  # as a decoder lays them out
         real = words.ne(self.padding_idx).nonzero()[:, 0]
         loss, nll = smoothed_cross_entropy(features.index_select(0, real), extra["output_layer"], words[real], self.eps)
-        size = len(target) if self.sentence_avg else sample["ntokens"]
-        counts = {"ntokens": sample["ntokens"], "nsentences": len(target), "sample_size": size}
+        return self._result(sample, loss, nll)
+
+    def _result(self, sample: Dict[str, Any], loss: Tensor, nll: Tensor) -> Tuple[Tensor, int, Dict[str, Any]]:
+        """Give the loss, the size that it is averaged over, and what fairseq logs."""
+        sentences = len(sample["target"])
+        size = sentences if self.sentence_avg else sample["ntokens"]
+        counts = {"ntokens": sample["ntokens"], "nsentences": sentences, "sample_size": size}
         return loss, size, {"loss": loss.detach(), "nll_loss": nll, **counts}

@@ -79,9 +79,7 @@ class RehearsingCrossEntropy(ChunkedCrossEntropy):
             new_loss, new_nll = smoothed_cross_entropy(features[new], extra["output_layer"], target[new], self.eps)
             loss = loss + new_loss
             nll = nll + new_nll
-        size = len(target) if self.sentence_avg else sample["ntokens"]
-        counts = {"ntokens": sample["ntokens"], "nsentences": len(target), "sample_size": size}
-        return loss, size, {"loss": loss.detach(), "nll_loss": nll, **counts}
+        return self._result(sample, loss, nll)
 
     def _release_words(self, model: Any, inputs: Sample, rows: Tensor) -> None:
         """Let the words in some `rows` of a batch learn from now on."""

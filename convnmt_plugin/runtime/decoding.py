@@ -72,6 +72,11 @@ class BeamDecoder:
             alternatives.append([Alternative(joined(segments, iter(parts)), score) for parts, score in ways])
         return alternatives
 
+    def is_foreign(self, text: str) -> bool:
+        """Tell, without translating it, whether a sentence of a text seems to be in another language."""
+        sentences = (each for each in self._preprocessor.preprocess(text, None, {}) if isinstance(each, Sentence))
+        return any(map(self._language_check.is_foreign, sentences))
+
     def _results(self, segmented: list[list[Segment]], beam: int) -> list[Result]:
         sentences = [each for segments in segmented for each in segments if isinstance(each, Sentence)]
         outputs = iter(self._first_outputs(sentences, beam))

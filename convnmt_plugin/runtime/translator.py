@@ -211,6 +211,10 @@ class Translator:
         results = self._each(self._forced_decoder.align, pairs)
         return results[0] if isinstance(source, str) else results
 
+    def is_foreign(self, text: str) -> bool:
+        """Tell whether `results` would warn that a text seems to be in another language than the model reads."""
+        return self._beam_decoder.is_foreign(text)
+
     def _terminology_with(self, glossary: Lookup, memory: Lookup) -> Terminology:
         return Terminology(
             self._terminology.glossary if glossary is None else glossary_of(glossary, self.languages),

@@ -27,6 +27,7 @@ class Origin:
 
     parent: str = ""
     teacher: str = ""
+    back_translator: str = ""
     corpora: list[str] = field(default_factory=list)
     credit: list[str] = field(default_factory=list)
     """These paragraphs of Markdown give the licence and the credit of the models that this one learned from."""
@@ -42,6 +43,7 @@ def card_text(config: dict[str, Any], parameters: int, origin: Origin) -> str:
     rows["Model"] = f"`{config['architecture']}`, with {parameters:,} parameters"
     rows["Parent"] = origin.parent and _literal(origin.parent)
     rows["Teacher"] = origin.teacher and _literal(origin.teacher)
+    rows["Back-translated by"] = origin.back_translator and _literal(origin.back_translator)
     size = f"{origin.pairs:,} training examples" if origin.pairs else ""
     rows["Data"] = ", from ".join(filter(None, [size, ", ".join(map(_literal, origin.corpora))]))
     rows["Training"] = origin.method

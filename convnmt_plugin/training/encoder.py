@@ -25,7 +25,7 @@ from convnmt_plugin.training.encoder_scores import has_labels, scores_of, size_o
 from convnmt_plugin.training.fairseq_flags import FIRST_CHECKPOINT, command_of
 from convnmt_plugin.training.hyperparameters import USUAL_MINUTES
 from convnmt_plugin.training.machine import Machine
-from convnmt_plugin.training.origin import origin_of_data
+from convnmt_plugin.training.origin import Sources, origin_of_data
 from convnmt_plugin.training.run import Job, TrainOptions
 from convnmt_plugin.training.run_folder import DATA, LABELS, MODEL, SCORES, whole_checkpoints
 
@@ -100,7 +100,7 @@ def train_encoder(
         "teacher": options.teacher and str(options.teacher),
         "arch": architecture,
     }
-    job = Job(settings, plan, lambda: _finish(folder, options), [path for paths in data.train for path in paths])
+    job = Job(settings, plan, lambda: _finish(folder, options), Sources.of(data, options.teacher))
     return run.execute(job, options, folder, started, watch)
 
 

@@ -70,6 +70,8 @@ class Finisher:
         if parent and not (self._data.folder / PARENT_SHORTLIST).exists():  # Data of format 1 may lack it.
             keep_shortlist(adapted(parent, languages), self._data.folder)
         if options.parent and not (parent and has_other_languages(parent, languages)):
+            if not parent:
+                log.info("The bundled model has changed since this run began, and the run keeps its starting weights.")
             self._before = self._scorer(parent or self._starting_model())
             self._general = general_sets(
                 languages, data_of_parent(options.parent, parent, languages) if parent else None
@@ -132,15 +134,13 @@ class Finisher:
         return scorer, scores
 
     def _averaged(self, model: SavedModel) -> SavedModel:
-        start = export.translator_in(self._folder / FIRST_CHECKPOINT, self._data.folder)
-        model, share = averaged(model, start, self._sets[0], self._scorer)
+        model, share = averaged(model, self._starting_model(), self._sets[0], self._scorer)
         if share < 1:
             self._origin.method = f"Fine-tuned, and averaged with {1 - share:.0%} of the parent's weights"
             log.info("The weights are %.0f%% the parent's, so that the model forgets less.", 100 * (1 - share))
         return model
 
     def _starting_model(self) -> SavedModel:
-        log.info("The bundled model has changed since this run began. The run keeps the weights that it started from.")
         return export.translator_in(self._folder / FIRST_CHECKPOINT, self._data.folder)
 
     def _put_parent_in(self, draft: Path) -> SavedModel:

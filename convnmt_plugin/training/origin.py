@@ -1,12 +1,13 @@
 """A run notes which models and files it learns from, so that the card of every export of it can name them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from convnmt_plugin.preparation.prepare import ORIGIN, RECORD
+from convnmt_plugin.preparation.splits import DataOptions
 from convnmt_plugin.store.bundled_models import bundled_name
 from convnmt_plugin.store.card import Origin, credit_in
 from convnmt_plugin.store.model_folder import card_of
@@ -15,28 +16,47 @@ from convnmt_plugin.system.files import read_json, write_json
 from convnmt_plugin.training.run_folder import DATA, MODEL, read_record
 
 
-def noted_origin(
-    parent: Path | None, teacher: Path | None, corpora: Iterable[Path], data: Path | None = None
-) -> dict[str, Any]:
+class Sources(NamedTuple):
+    """Prepared data is made of these files, by these models."""
+
+    corpora: Sequence[Path] = ()
+    teacher: Path | None = None
+    back_translator: Path | None = None
+
+    @classmethod
+    def of(cls, data: DataOptions, teacher: Path | None) -> "Sources":
+        """Gather them from the options of a command."""
+        return cls(
+            [path for paths in (*data.train, *data.back_translate) for path in paths], teacher, data.back_translator
+        )
+
+
+def noted_origin(parent: Path | None, sources: Sources, data: Path | None = None) -> dict[str, Any]:
     """Describe what a run learns from, for its record. No folder of the user's machine is named.
 
-    Prepared `data` hands on its corpora and its teacher.
+    Prepared `data` hands on its own sources.
     """
-    origin = Origin(parent=_name_of(parent), teacher=_name_of(teacher), corpora=[path.name for path in corpora])
-    for model in filter(None, dict.fromkeys([parent, teacher])):
+    origin = Origin(
+        parent=_name_of(parent),
+        teacher=_name_of(sources.teacher),
+        back_translator=_name_of(sources.back_translator),
+        corpora=[path.name for path in sources.corpora],
+    )
+    for model in filter(None, dict.fromkeys([parent, sources.teacher, sources.back_translator])):
         origin.credit += credit_in(card_of(model), _name_of(model))
     if data:
         earlier = origin_of_data(data)
         origin.corpora = earlier.corpora
         origin.teacher = earlier.teacher
-        if earlier.teacher and earlier.credit != origin.credit:
+        origin.back_translator = earlier.back_translator
+        if (earlier.teacher or earlier.back_translator) and earlier.credit != origin.credit:
             origin.credit += earlier.credit
     return {name: value for name, value in asdict(origin).items() if value}
 
 
-def note_origin_in(data: Path, teacher: Path | None, corpora: Iterable[Path]) -> None:
+def note_origin_in(data: Path, sources: Sources) -> None:
     """Keep in prepared data what it was made of, for the card of each model that is trained on it."""
-    write_json(data / ORIGIN, noted_origin(None, teacher, corpora))
+    write_json(data / ORIGIN, noted_origin(None, sources))
 
 
 def origin_of_data(data: Path) -> Origin:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -15,7 +15,7 @@ from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.training import run_folder
 from convnmt_plugin.training.fairseq_flags import overrides_in
 from convnmt_plugin.training.machine import Machine
-from convnmt_plugin.training.origin import noted_origin
+from convnmt_plugin.training.origin import Sources, noted_origin
 from convnmt_plugin.training.progress import PROGRESS, TURNED_NAN
 from convnmt_plugin.training.run_folder import CHECKPOINTS, DATA, MODEL, Record, RunSettings
 from convnmt_plugin.training.user_code import digest_of_code
@@ -63,8 +63,8 @@ class Job(Generic[Outcome]):
     """Told when the budget began, this prepares the data and gives the command, which a resumed run keeps."""
     finish: Callable[[], Outcome]
     """This exports and scores."""
-    corpora: Sequence[Path] = ()
-    """The model's card names these files."""
+    sources: Sources
+    """The model's card names these."""
 
 
 def execute(
@@ -104,7 +104,7 @@ def execute(
                 f"{folder / DATA} is missing, and the checkpoints need it. "
                 f"Restore it, or delete {folder / CHECKPOINTS} to train anew."
             )
-        origin = noted_origin(options.parent, options.teacher, job.corpora, options.data)
+        origin = noted_origin(options.parent, job.sources, options.data)
         if "command" in record and has_data:
             log.info("Resuming %s.", folder)
             record.setdefault("origin", origin)  # An earlier release noted none.

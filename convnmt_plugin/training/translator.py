@@ -26,6 +26,7 @@ from convnmt_plugin.training.fairseq_flags import (
 from convnmt_plugin.training.finishing import Finisher, Outcome
 from convnmt_plugin.training.hyperparameters import USUAL_MINUTES, Size, tokens_in, usual_minutes
 from convnmt_plugin.training.machine import Machine
+from convnmt_plugin.training.origin import Sources
 from convnmt_plugin.training.run import Job, TrainOptions
 from convnmt_plugin.training.run_folder import DATA, LABELS, default_settings, read_record
 from convnmt_plugin.training.shortlist import lexicon_for
@@ -41,8 +42,8 @@ def train(
 ) -> Outcome | Path | None:
     """Train a translator in `folder`, or resume there. `run.execute` explains the result."""
     training = _Training(data, options, folder)
-    corpora = [path for paths in data.train for path in paths]
-    return run.execute(Job(training.settings, training.plan, training.finish, corpora), options, folder, started, watch)
+    job = Job(training.settings, training.plan, training.finish, Sources.of(data, options.teacher))
+    return run.execute(job, options, folder, started, watch)
 
 
 class _Training:

@@ -52,6 +52,13 @@ def test_a_file_in_the_wrong_language_is_warned_of(words, warning, evaluate):
     assert warning in evaluate(*words.split()).stderr
 
 
+@pytest.mark.parametrize("command", ["score", "align"])
+def test_scoring_and_aligning_warn_of_swapped_files(command, tmp_path):
+    files = [write(tmp_path / name, "\n".join(lines)) for name, lines in (("fr", SOURCES), ("en", FIRST))]
+    assert convnmt(command, *files, "--model", FRENCH).stderr == ""
+    assert "Check the order" in convnmt(command, *reversed(files), "--model", FRENCH).stderr
+
+
 def test_a_bad_system_in_the_right_language_gets_no_warning(evaluate, tmp_path):
     write(tmp_path / "bad", "Taxes rose again last year.\nNobody knows why.\n\n")
     assert evaluate("fr", "en", "--against", "bad", "--reference", "second").stderr == ""

@@ -2,24 +2,26 @@
 
 from pathlib import Path
 
+import pytest
 from helpers import convnmt
 
 from convnmt_plugin.store.bundled_models import find_model
-from convnmt_plugin.training.origin import note_origin_in, noted_origin, origin_of_data
+from convnmt_plugin.training.origin import Sources, note_origin_in, noted_origin, origin_of_data
 
 
-def test_prepared_data_hands_on_its_corpora_and_its_teachers_credit(tmp_path):
+@pytest.mark.parametrize("role", ["teacher", "back_translator"])
+def test_prepared_data_hands_on_its_corpora_and_its_teachers_credit(tmp_path, role):
     teacher = find_model("fr-en")
-    note_origin_in(tmp_path, teacher, [Path("private/mono.fr")])
-    expected = noted_origin(None, teacher, [Path("mono.fr")])
+    note_origin_in(tmp_path, Sources([Path("private/mono.fr")], **{role: teacher}))
+    expected = noted_origin(None, Sources([Path("mono.fr")], **{role: teacher}))
     assert expected["credit"]
-    assert noted_origin(None, None, [], tmp_path) == expected
-    assert noted_origin(teacher, None, [], tmp_path)["credit"] == expected["credit"]
-    assert origin_of_data(tmp_path).teacher == "fr-en (bundled)"
+    assert noted_origin(None, Sources(), tmp_path) == expected
+    assert noted_origin(teacher, Sources(), tmp_path)["credit"] == expected["credit"]
+    assert getattr(origin_of_data(tmp_path), role) == "fr-en (bundled)"
 
 
 def test_the_data_of_another_run_hands_on_that_runs_corpora(data):
-    assert noted_origin(None, None, [], data) == {"corpora": ["train.en", "train.de"]}
+    assert noted_origin(None, Sources(), data) == {"corpora": ["train.en", "train.de"]}
 
 
 def test_prepare_notes_its_corpora_and_can_replace_its_own_folder(corpus, tmp_path):
