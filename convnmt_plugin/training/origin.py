@@ -26,9 +26,8 @@ class Sources(NamedTuple):
     @classmethod
     def of(cls, data: DataOptions, teacher: Path | None) -> "Sources":
         """Gather them from the options of a command."""
-        return cls(
-            [path for paths in (*data.train, *data.back_translate) for path in paths], teacher, data.back_translator
-        )
+        files = [path for paths in (*data.train, *data.back_translate) for path in paths]
+        return cls(files, teacher, data.back_translator)
 
 
 def noted_origin(parent: Path | None, sources: Sources, data: Path | None = None) -> dict[str, Any]:

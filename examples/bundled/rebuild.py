@@ -175,7 +175,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--minutes", type=float, default=48, help="for each direction, in a stage (default: 48)")
     parser.add_argument("--threads", type=int, default=1, help="default: 1")
     parser.add_argument("--teacher", default="google-t5/t5-small", help="from English into French")
-    parser.add_argument("--shard", type=int, default=32_000, help="sentences that it translates in a stage")
+    parser.add_argument("--shard", type=int, default=30_000, help="sentences that it translates in a stage")
     parser.add_argument("--lr", type=float, default=0.0047, help="stage N learns at this rate over the root of N")
     parser.add_argument("--merges", type=int, default=MERGES)
     parser.add_argument("--directions", nargs="+", choices=["fr-en", "en-fr"], default=["fr-en", "en-fr"])
