@@ -37,6 +37,13 @@ SIZE = "--embed-dim 256 --hidden-dim 384 --cnn-a-layers 4 --cnn-c-layers 3 --rea
 # A later stage is no fine-tuning on a little data, so it gets no dropout. Less decay suits so many updates.
 RECIPE = "--dropout 0 --max-tokens 5000 --weight-decay 0.15 --embedding-decay 0.1".split()
 LARGEST = 24_000_000  # bytes of both models
+# The corpora spell French in several ways, and a model that learned them all would mix them in one sentence.
+SPELLING = {
+    re.compile("’"): "'",
+    re.compile(r"«\s?|\s?»|[“”]"): '"',
+    re.compile(r"oe(?=u|il)"): "œ",
+    re.compile(r'(?<=[\w")%])\s?(?=[?!:;]+(?:["\s]|$))'): " ",
+}
 
 Pairs = list[tuple[str, str]]
 
@@ -67,6 +74,16 @@ def write_pairs(folder: Path, name: str, pairs: Pairs) -> None:
 def letters(text: str) -> str:
     """Reduce a sentence to what its variants have in common."""
     return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def respelled(pairs: Iterable[tuple[str, str]]) -> Pairs:
+    """Give pairs whose French has one spelling: straight quotes, œ, and a space before ? ! : and ;."""
+    result = []
+    for french, english in pairs:
+        for pattern, replacement in SPELLING.items():
+            french = pattern.sub(replacement, french)
+        result.append((french, english))
+    return result
 
 
 def make_corpora(args: argparse.Namespace, folder: Path) -> None:
@@ -111,7 +128,7 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
         "open": [pair for stem in stems for pair in parallel(f"open-pairs/{stem}", "xz")],
     }
     for name, each in train.items():
-        train[name] = [pair for pair in each if excluded.isdisjoint(map(letters, pair))]
+        train[name] = respelled(pair for pair in each if excluded.isdisjoint(map(letters, pair)))
         write_pairs(folder, name, train[name])
     english = [line for name in ENGLISH for line in islice(read_lines(args.corpora / name), args.lines)]
     english = [line for line in english if letters(line) not in excluded]
@@ -130,7 +147,7 @@ def make_shards(args: argparse.Namespace, folder: Path, earlier: Path | None) ->
     convnmt("prepare", "--src", "en", "--tgt", "fr", *flags, "--out", data)
     excluded = set(read_lines(corpora / "excluded"))
     made = zip(*map(read_lines, sides(data / "text", "train")))
-    write_pairs(folder, "shards", [pair for pair in made if letters(pair[0]) not in excluded])
+    write_pairs(folder, "shards", respelled(pair for pair in made if letters(pair[0]) not in excluded))
 
 
 def train(args: argparse.Namespace, direction: str, number: int, stage: Path, earlier: Path | None) -> None:

@@ -97,3 +97,11 @@ def test_the_teacher_gets_each_missing_word_before_it_gets_one_again():
     assert {sentence.split()[0] for sentence in chosen[:2]} == {"skateboard", "electron"}
     assert {sentence.split()[0] for sentence in chosen} == {"skateboard", "electron"}
     assert sorted(most_instructive(sentences, [], 1000)) == sorted(sentences)
+
+
+def test_french_gets_one_spelling_and_codes_keep_theirs():
+    pairs = [("L’oeil dit: « Quoi?! » à 12:30, sur http://a.fr/?b;c", "It’s: so"), ("Où\u202f? Là !", "")]
+    assert rebuild.respelled(pairs) == [
+        ('L\'œil dit : "Quoi ?!" à 12:30, sur http://a.fr/?b;c', "It’s: so"),
+        ("Où ? Là !", ""),
+    ]
