@@ -189,7 +189,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("corpora", type=Path, help="holds the public corpora, as docs/teachers.md lists them")
     parser.add_argument("work", type=Path)
     parser.add_argument("--stages", type=int, default=1, help="a larger number later adds stages (default: 1)")
-    parser.add_argument("--minutes", type=float, default=48, help="for each direction, in a stage (default: 48)")
+    parser.add_argument("--minutes", type=float, default=90, help="for each direction, in a stage (default: 90)")
     parser.add_argument("--threads", type=int, default=1, help="default: 1")
     parser.add_argument("--teacher", default="google-t5/t5-small", help="from English into French")
     parser.add_argument("--shard", type=int, default=30_000, help="sentences that it translates in a stage")
