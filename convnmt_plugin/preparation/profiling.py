@@ -1,6 +1,7 @@
 """Profiling learns what the training sources are like, and which words translate which, from a sample of the pairs."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
@@ -119,12 +120,9 @@ def profile_corpus(pairs: Pairs, languages: tuple[str, str]) -> CorpusProfile:
         counts[word if is_name else cases.lower(word)] += count
     known = [word for word, n in counts.most_common() if (word not in names or n >= RARE_NAME) and not word.isdecimal()]
     capitals = [word for word, _ in target_cases.first.most_common() if target_cases.keeps_capital(word)]
-    fewest = len(pairs) / RARE_SIGN
-    alphabet = {sign for sign, count in tally.characters.items() if sign.isalpha() or count > fewest}
-    alphabet -= set(PLACEHOLDERS)
     profile = SourceProfile(
         placeholders=True,
-        alphabet="".join(sorted(alphabet | {" "})),
+        alphabet=alphabet_of(tally.characters, len(pairs)),
         copies_names=copies_names,
         full_stops=tally.stops > NEARLY_ALL * len(tally.lengths),
         longest=max(80, int(np.percentile(tally.lengths or [0], 99.5))),
@@ -132,6 +130,21 @@ def profile_corpus(pairs: Pairs, languages: tuple[str, str]) -> CorpusProfile:
     )
     sample = [(straightened(source), target) for source, target in pairs[:: counts.total() // ALIGNED_WORDS + 1]]
     return CorpusProfile(profile, known[:MOST_WORDS], _translations(sample, languages, names))
+
+
+def alphabet_of(characters: Counter[str], sentences: int) -> str:
+    """Give the characters that a model learns, from how many of its `sentences` hold each.
+
+    A rare letter counts if its script is common. A few quoted words of another script teach it nothing of that one.
+    """
+
+    def script(letter: str) -> str:
+        return unicodedata.name(letter, "").partition(" ")[0]
+
+    common = {character for character, count in characters.items() if count > sentences / RARE_SIGN}
+    scripts = {script(character) for character in common if character.isalpha()}
+    letters = {character for character in characters if character.isalpha() and script(character) in scripts}
+    return "".join(sorted({*common, *letters, " "} - set(PLACEHOLDERS)))
 
 
 def _translations(pairs: Pairs, languages: tuple[str, str], names: set[str]) -> Translations:

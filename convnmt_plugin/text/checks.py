@@ -31,6 +31,7 @@ class Fault(Enum):
     EMPTY = "The model gave no translation of"
     PLACEHOLDER = "A number, a name or a code may be out of place in the translation of"
     SIGN = "A number, a quote or a sign is missing from the translation of"
+    CURRENCY = "The currency seems to have changed in the translation of"
     NEGATION = "The negation seems to be missing from the translation of"
     SHORT = "Some words seem to be missing from the translation of"
 
@@ -79,6 +80,8 @@ class Checker:
                 losses.append(Loss(Fault.NEGATION))
             if sentence.placeholders and (spans := self._key_words.lost_measures(sentence.masked.text, output.text)):
                 losses.append(Loss(Fault.SIGN, tuple(spans)))
+            if sentence.placeholders and self._key_words.changes_currency(sentence.masked.source(), output.text):
+                losses.append(Loss(Fault.CURRENCY))
         is_short = len(output.subwords) + SLACK < SHORTEST_SHARE * len(output.source_subwords)
         loses_speaker = '"' in source and ONLY_SPEECH(output.text) and not ONLY_SPEECH(source)
         if is_short or loses_speaker:

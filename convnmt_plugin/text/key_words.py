@@ -1,6 +1,7 @@
 """Without a negation, a magnitude or a unit, a translation says something else. Eight languages have lists."""
 
 import re
+from typing import NamedTuple
 
 from convnmt_plugin.text.normalization import WORD, base_language
 from convnmt_plugin.text.placeholders.masked import ITEM, Span
@@ -28,10 +29,21 @@ MAY_NEGATE = {
     "nl": r"loos|loze|\b(?:nie|nooit|nergens|geen|nee|noch|zonder|on|mis|fout|nauwelijks)",
     "ro": r"\b(?:n[uie-]|fără|i[nmlr]|lips|eșu|greș|deloc)",
 }
-# Magnitudes and units are spelled nearly alike in all of them. Each stem has the short forms that may render it.
+# A billion is a thousand times more in some languages than in others. These are the words for 10⁹ and 10¹².
+MAGNITUDES = {
+    "en": ("billion", "trillion"),
+    "fr": ("milliards", "billions"),
+    "de": ("Milliarden", "Billionen"),
+    "es": ("millardos", "billones"),
+    "it": ("miliardi", "bilioni"),
+    "pt": ("bilhões", "trilhões"),
+    "nl": ("miljard", "biljoen"),
+    "ro": ("miliarde", "trilioane"),
+}
+OTHER_MAGNITUDES = (r"mil+[ij]?ard|mil mil|mrd|bn\b", r"trili|mil+e mil+[ij]ard|bio\b|tr?n\b")
+# Millions and units are spelled nearly alike in all of them. Each stem has the short forms that may render it.
 MEASURES = {
     r"mill?[ij]?[oó][nae]|milh[õã]": r"mio\b",
-    r"mil+[ij]ard|billion|bilh": r"mil mil|mrd|bn\b",
     r"euro?\b|euros": "€",
     r"d[oó]l+ar": r"\$|usd",
     r"(?:k|ch|qu)il[oóô]": r"k[mg]\b",
@@ -40,7 +52,22 @@ MEASURES = {
     r"gram(?:m[ei]?|[aoe])?s?\b": r"g\b",
     r"ton(?:n?e?s?\b|nen|el|nel)": r"t\b",
 }
-AFTER_NUMBER = re.compile(rf"{ITEM} (?:(?:mil|bil)\w+ (?:de |d'|di |of )?\w*|(?i:{'|'.join(MEASURES)})\w*)")
+AFTER_NUMBER = re.compile(
+    rf"{ITEM} (?:(?i:mil|bil|tril)\w+ (?:de |d'|di |of )?\w*|(?i:mil|bil|tril|{'|'.join(MEASURES)})\w*)"
+)
+AFTER_NOON = re.compile(rf"(?i){ITEM} ?(p\.?m\b(?:\.(?= ?[,a-z]))?)")
+MAY_BE_AFTER_NOON = re.compile(
+    r"\bp\.? ?m\b|soir|midi|nuit|abend|mittag|nacht|tarde|noche|sera|pomeriggio|noite|avond|middag|sear|amiaz"
+)
+CURRENCIES = [re.compile(each).search for each in (r"€|\beur(?:os?)?\b", r"\$|\bd[oó]l+ar|\busd\b", "£", "¥")]
+
+
+class Measure(NamedTuple):
+    """A word that starts with `stem` is kept by an output that holds `rendering`, and else forced in as `target`."""
+
+    stem: str
+    rendering: str
+    target: str | None = None  # None for the word itself
 
 
 class KeyWords:
@@ -49,6 +76,9 @@ class KeyWords:
     def __init__(self, source: str, target: str) -> None:
         self._negation = re.compile(rf"\b(?:{NEGATIONS[source]})\b")
         self._may_negate = re.compile(MAY_NEGATE[target])
+        self._measures = [Measure(stem, f"{stem}|{_as_word(short)}") for stem, short in MEASURES.items()]
+        for own, other, forms in zip(MAGNITUDES[source], MAGNITUDES[target], OTHER_MAGNITUDES):
+            self._measures.append(Measure(_stem(own), f"{_stem(other)}|{_as_word(forms)}", other))
 
     def loses_negation(self, source: str, output: str) -> bool:
         """Say whether the source surely has a negation, and the output has nothing that could be one."""
@@ -59,10 +89,26 @@ class KeyWords:
         lost = []
         for phrase in AFTER_NUMBER.finditer(masked_source):
             for word in WORD.finditer(masked_source, *phrase.span()):
-                stem = next((stem for stem in MEASURES if re.match(stem, word[0].lower())), None)
-                if stem and not re.search(rf"{stem}|(?<![^\W\d])(?:{MEASURES[stem]})", output.lower()):
-                    lost.append(Span(*word.span(), ITEM))
-        return lost
+                measure = next((each for each in self._measures if re.match(each.stem, word[0].lower())), None)
+                if measure and not re.search(measure.rendering, output.lower()):
+                    lost.append(Span(*word.span(), ITEM, measure.target))
+        if not MAY_BE_AFTER_NOON.search(output.lower()):
+            lost += [Span(*time.span(1), ITEM) for time in AFTER_NOON.finditer(masked_source)]
+        return sorted(lost, key=lambda span: span.start)
+
+    def changes_currency(self, source: str, output: str) -> bool:
+        """Say whether the source names a currency, and the output one that the source does not."""
+        own, written = ({each for each in CURRENCIES if each(text.lower())} for text in (source, output))
+        return bool(own and written - own)
+
+
+def _stem(word: str) -> str:
+    """Make a pattern for a magnitude in the singular and the plural."""
+    return re.sub("(?:ões|ane|e[ns]|[eis]|os)$", "", word.lower()).replace("billon", "bill[oó]n")
+
+
+def _as_word(pattern: str) -> str:
+    return rf"(?<![^\W\d])(?:{pattern})"
 
 
 def key_words_of(source: str, target: str) -> KeyWords | None:

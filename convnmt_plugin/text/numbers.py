@@ -18,7 +18,8 @@ QUANTITY = re.compile(rf"(?P<digits>[0-9]+(?:[.,'’{SPACES}][0-9]+)*)(?P<suffix
 # These two read backwards from a number's first digit.
 LETTERS_BEFORE = re.compile(f"[{CASED}]*")
 SIGN_BEFORE = re.compile(
-    rf"(?:[{SPACES}]?(?:[°º][nN]\b|№)|[-−]?[{CURRENCIES}#]|\.(?=[-+\s(]|$))?(?:[-−–+±](?![^\s(\[=:;<>~≈\"«“|{MARK}]))?[~≈<>≤≥]?"
+    rf"(?:[{SPACES}]?(?:[°º][nN]\b|№)|[-−]?(?:\$[A-Z]{{1,3}}\b|[{CURRENCIES}#])|\.(?=[-+\s(]|$))?"
+    rf"(?:[-−–+±](?![^\s(\[=:;<>~≈\"«“|{MARK}]))?[~≈<>≤≥]?"
 )
 PART = re.compile(f"-([{CASED}]+)")  # of a word with hyphens
 SYMBOL = (
@@ -40,6 +41,8 @@ LABEL = re.compile(
 )
 HEADING_OR_TIME = re.compile(r"\.?\s+[A-ZÀ-Þ]|\s?[ap]\.?m\b")
 ORDINAL_ENDINGS = {"fr": "e er re ère ème eme è es ers èmes".split(), "en": "st nd rd th".split()}
+MONTH = r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
+MONTH_BEFORE, MONTH_AFTER = re.compile(rf"{MONTH}\.? (?:the )?$"), re.compile(rf" (?:of )?{MONTH}")
 ORDINALS_WITH_A_DOT = frozenset("cs da de et fi hr hu is lv nb nn no pl sk sl sr tr".split())
 REACH = 60  # characters before a number that may say what it is
 
@@ -122,7 +125,8 @@ class NumberFinder:
             return number[0]
         digits, suffix = quantity.groups()
         if digits.isdigit():
-            return self._ordinal(digits, suffix)
+            is_day = bool(suffix and (MONTH_BEFORE.search(before) or MONTH_AFTER.match(text, number.end())))
+            return self._ordinal(digits, suffix, is_day)
         if suffix and suffix not in MULTIPLES and not re.fullmatch(SYMBOL, suffix):
             return number[0]
         if not (has_unit or suffix) and self._is_identifier(digits, before, text[number.end() : number.end() + 9]):
@@ -150,15 +154,15 @@ class NumberFinder:
             return not self._words.knows(word)
         return not word.isdigit() and not self._words.is_ordinary(word)
 
-    def _ordinal(self, digits: str, ending: str) -> str:
+    def _ordinal(self, digits: str, ending: str, is_day: bool) -> str:
         target = base_language(self._target)
         if ending not in ORDINAL_ENDINGS.get(base_language(self._source), ()):
             return digits + ending
         if target == "en":
             is_teen = digits[-2:-1] == "1"
             return digits + ("th" if is_teen else {"1": "st", "2": "nd", "3": "rd"}.get(digits[-1], "th"))
-        if target == "fr":
-            return digits + ("er" if digits == "1" else "e")
+        if target == "fr":  # Of a month's days, only the first is an ordinal.
+            return "1er" if digits == "1" else digits + "e" * (not is_day)
         return digits + ("." if target in ORDINALS_WITH_A_DOT else ending)
 
 

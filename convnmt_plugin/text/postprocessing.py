@@ -10,7 +10,7 @@ from convnmt_plugin.text.normalization import CASED, IS_UNSPACED, WORD, base_lan
 from convnmt_plugin.text.placeholders.masked import ITEM_PLACEHOLDERS, PLACEHOLDER
 from convnmt_plugin.text.placeholders.restore import restored
 from convnmt_plugin.text.preprocessing import Segment, Sentence
-from convnmt_plugin.text.quotes import ANY_QUOTE, count_quotes
+from convnmt_plugin.text.quotes import ANY_QUOTE, count_quotes, spaced_like
 
 SPACE_AT_HYPHEN = re.compile(rf"(?<=[{ITEM_PLACEHOLDERS}]) (?=-\w)|(?<=\w-) (?=[{ITEM_PLACEHOLDERS}])")
 SPACED_GUILLEMETS = re.compile(r"([»«]) ([^»«]+?) ([»«])")
@@ -27,6 +27,7 @@ class Postprocessor:
         self._has_placeholders = settings.profile.placeholders
         self._invents_spaces = settings.target.kind == "moses" and self._has_placeholders
         self._spaces_guillemets = base_language(settings.target.language) == "fr"
+        self._moves_commas = base_language(settings.target.language) != "en"
 
     def postprocess(self, sentence: Sentence, output: str) -> str:
         """Give an output the case, the ending and the items of its source."""
@@ -65,7 +66,7 @@ class Postprocessor:
         has_masked_quotes = any(ANY_QUOTE.search(each.item.target) for each in sentence.placeholders)
         if not count_quotes(sentence.text) and (has_masked_quotes or count_quotes(output) % 2):
             output = " ".join(ANY_QUOTE.sub("", output).split())
-        return output
+        return spaced_like(sentence.text, output, self._moves_commas)
 
 
 def is_empty(sentence: Sentence, output: str) -> bool:

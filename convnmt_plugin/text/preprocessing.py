@@ -149,6 +149,8 @@ class Preprocessor:
         ending = after.target()
         if WORD.search(core.text) and base_language(self.settings.target.language) != "fr":
             ending = SPACE_BEFORE_COLON.sub("", ending)
+        elif WORD.search(core.text) and ending.startswith(":"):
+            ending = f" {ending}"
         return before.target(), core, ending
 
     def _sentence(self, core: Masked) -> list[Segment]:

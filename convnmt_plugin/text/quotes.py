@@ -11,6 +11,7 @@ DOUBLE = re.compile(rf"«\s?(?=[\w{ITEM}{MARK}(\[.…])|\s?»(?![\w{ITEM}])|[{DO
 SINGLE_PAIR = re.compile(
     rf"['‘‚‹›](?<![\w{PLACEHOLDERS}].)(?:[^'‘’‚‹›]|(?<=\w)['’](?=\w)){{1,200}}['’‘‹›](?![\w{ITEM}])"
 )
+STRAIGHT_PAIR = re.compile(r'(?P<before>[\w,;:])?"(?P<inner>[^"]*)"(?=(?P<after>\w)?)')
 MAY_HOLD_QUOTE = re.compile(rf"[{DOUBLE_QUOTES}‚‹›'‘](?<!\w['‘])").search
 
 
@@ -34,6 +35,28 @@ def loose_quote_spans(sentence: str) -> list[Span]:
     if len(quotes) % 2 or not outside.strip():
         return [Span(*found.span(), MARK, '"') for found in quotes]
     return []
+
+
+def spaced_like(source: str, output: str, moves_commas: bool) -> str:
+    """Mend each pair of straight quotes that has a space inside at one end only, if the source's pairs have none.
+
+    A straight quote does not show whether it opens or closes, so a model takes one after a comma for an opening one.
+    With `moves_commas`, that comma goes behind the quote, as it does outside English.
+    """
+
+    def mended(pair: re.Match[str]) -> str:
+        inner = pair["inner"]
+        if inner.startswith(" ") == inner.endswith(" "):
+            return pair[0]
+        before = pair["before"] + " " * inner.startswith(" ") if pair["before"] else ""
+        after = " " if pair["after"] and inner.endswith(" ") else ""
+        if moves_commas and inner.endswith(", "):
+            return f'{before}"{inner[:-2]}",{after}'
+        return f'{before}"{inner.strip()}"{after}'
+
+    count = source.count('"')
+    are_plain_pairs = count % 2 == 0 and all(inner == inner.strip() for inner in source.split('"')[1::2])
+    return STRAIGHT_PAIR.sub(mended, output) if are_plain_pairs and output.count('"') == count else output
 
 
 def _single_quotes(text: str) -> Iterator[Span]:

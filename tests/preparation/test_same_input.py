@@ -10,7 +10,6 @@ from convnmt_plugin.preparation import segmentation
 from convnmt_plugin.preparation.resume import staged_folder
 from convnmt_plugin.preparation.segmentation import WORDS, dictionary_file, segment
 from convnmt_plugin.preparation.splits import SPLITS, DataOptions, Section, SplitCounts, text_file
-from convnmt_plugin.store.bundled_models import find_model
 from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.text.codec import SPECIALS, load_codecs
 from convnmt_plugin.text.postprocessing import Postprocessor, joined
@@ -71,7 +70,7 @@ def test_all_callers_give_the_model_the_same_ids(tmp_path, monkeypatch):
     translator.translate(sources)
     scored, aligned, translated = seen[:3]
     # Fine-tuning would add these pairs' signs and words to the parent's, and so prepare for another model.
-    parent = load_model(find_model("fr-en"))
+    parent = load_model(FRENCH)
     monkeypatch.setattr(type(parent.text.profile), "joined", lambda profile, later: profile)
     monkeypatch.setattr(segmentation, "MOST_WORDS", len(parent.words) // 2)
     prepared = Segmented(PAIRS, ("fr", "en"), tmp_path, parent)

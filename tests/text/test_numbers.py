@@ -19,7 +19,14 @@ def written(text, source, target):
 
 @pytest.mark.parametrize(
     "item",
-    [*"-3 −3 +4 ±2 $5 -$5 #12 .5 20h30 AB-123 AF1234 6' 5%".split(), "60 kg", "55 µm", "130 km/h", "25 m²", "-4 °C"],
+    [
+        *"-3 −3 +4 ±2 $5 -$5 US$5 C$30 #12 .5 20h30 AB-123 AF1234 6' 5%".split(),
+        "60 kg",
+        "55 µm",
+        "130 km/h",
+        "25 m²",
+        "-4 °C",
+    ],
 )
 def test_a_number_is_one_item_with_what_belongs_to_it(item):
     assert written(f"il pèse {item} et", "fr", "en") == [item]
@@ -43,6 +50,10 @@ def test_words_and_quotes_beside_a_number_stay_text():
         ("fr", "en", "le 13e", "13th"),
         ("fr", "en", "le 21ème", "21st"),
         ("en", "de", "the 2nd", "2."),
+        ("en", "fr", "the 2nd Mayor", "2e"),
+        ("en", "fr", "April 22nd,", "22"),
+        ("en", "fr", "the 3rd of March", "3"),
+        ("en", "fr", "May 1st", "1er"),
         ("en", "no such language", "is 1,250.5", "1,250.5"),
     ],
 )
