@@ -15,6 +15,7 @@ COMMON = 300  # So many of the commonest words count as common.
 ALSO_SUFFIXES = frozenset("de es en ca in it me us to be at so am is no se si ai pas".split())  # of domains and files
 HAS_SMALL_WORD = re.compile(" [a-z]").search
 MAY_HOLD_CAPITALS = re.compile(3 * r"[^\0-@\[-\x7fß-ÿ]").search
+WORD_START = re.compile(r"(?<!\w)(?<!\w[-'’])[^\W\d_]+")  # not the rest of Don't or Est-ce
 
 
 class KnownWords:
@@ -61,7 +62,7 @@ class KnownWords:
         if not self._ranks:
             return self.casing.capitalised(self.casing.lower_words(text)) if is_shouted(text) else text
         words = WORD.findall(text)
-        is_headline = is_shouted(text) or (len(words) > 2 and all(map(str.istitle, words)))
+        is_headline = is_shouted(text) or (len(words) > 2 and _is_title_case(text))
         if not is_headline and not any(map(str.isupper, words)):
             return text
 
@@ -103,3 +104,8 @@ class KnownWords:
 
     def _rank(self, word: str) -> float:
         return self._ranks.get(word, math.inf)
+
+
+def _is_title_case(text: str) -> bool:
+    starts = WORD_START.findall(text)
+    return len(starts) > 1 and all(map(str.istitle, starts))
