@@ -14,7 +14,11 @@ from convnmt_plugin.system.files import read_json
 DEFAULT = "bundled"
 DEFAULT_NAMES = {TRANSLATOR: "fr-en", ENCODER: "similarity-en"}
 VERSIONS = {
-    "fr-en": ["b2ddc89f66148e5c279e2f964ffb6e04f138778e2e0559bc481c604d7f02b22b"],
+    "fr-en": [
+        "b2ddc89f66148e5c279e2f964ffb6e04f138778e2e0559bc481c604d7f02b22b",
+        "fed7715ed2104428496d20f5e54ab9e6a95c0b874453a7041dc3b818e6780ba1",
+    ],
+    "en-fr": ["1916b29d03a6e79bebbd8a629583521c67a112a051f4d827b68807bc027f3a4f"],
 }
 """This lists the SHA-256 of every config.json that each translator has shipped with, so that its runs resume."""
 Model = TypeVar("Model")

@@ -1,0 +1,58 @@
+"""The bundled translators reach about the scores on their cards, and fit the room that they have."""
+
+import pytest
+import sacrebleu
+
+from convnmt_plugin import Translator
+from convnmt_plugin.store.bundled_models import find_model
+from convnmt_plugin.store.model_folder import MODELS
+from convnmt_plugin.toolkit import read_lines
+
+
+@pytest.mark.parametrize("name", ["fr-en", "en-fr"])
+def test_news_is_translated_in_both_directions(name, shared_data):
+    paths = (shared_data / f"wmt/newstest2013.fr-en.{code}.gz" for code in name.split("-"))
+    sources, references = (list(read_lines(path))[::6] for path in paths)
+    translations = Translator.load(name, threads=1).translate(sources)
+    assert sacrebleu.corpus_bleu(translations, [references]).score > 22
+
+
+def test_french_comes_out_in_one_spelling_and_with_its_own_separators():
+    translator = Translator.load("en-fr", threads=1)
+    assert translator.translate("Where is the station?") == "Où est la gare ?"
+    found = translator.translate("It’s the man’s car, and it costs 1,250.5 euros.")
+    assert "l'homme" in found
+    assert "1 250,5" in " ".join(found.split())
+
+
+def test_each_warns_of_the_others_language():
+    english, french = "It has been raining all day.", "Il a plu toute la journée."
+    for name, own, other in (("fr-en", french, english), ("en-fr", english, french)):
+        translator = Translator.load(name, threads=1)
+        assert (translator.is_foreign(own), translator.is_foreign(other)) == (False, True)
+
+
+def test_the_translators_stay_under_24_mb_and_all_models_under_50():
+    def size(folder):
+        return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+    assert size(find_model("fr-en")) + size(find_model("en-fr")) < 24_000_000
+    assert size(MODELS) < 50_000_000
+
+
+def test_another_script_is_copied_with_a_warning():
+    for name in ("fr-en", "en-fr"):
+        result = Translator.load(name, threads=1).results("Привет, как дела?")
+        assert result.text == "Привет, как дела?"
+        assert result.warnings
+
+
+def test_a_french_label_has_a_space_before_its_colon():
+    assert Translator.load("en-fr", threads=1).translate("Name: ").endswith(" : ")
+
+
+def test_title_case_is_read_as_a_sentence_also_with_apostrophes_and_hyphens():
+    translator = Translator.load("fr-en", threads=1)
+    assert translator.translate("Est-ce Que J'ai Perdu Mon Chien ?") == translator.translate(
+        "Est-ce que j'ai perdu mon chien ?"
+    )
