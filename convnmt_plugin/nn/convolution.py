@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from convnmt_plugin.nn.fused.convolution import convolution
 from convnmt_plugin.nn.fused.library import kernels_for
-from convnmt_plugin.nn.fused.linear import linear
 from convnmt_plugin.nn.precision import product_type
 
 
@@ -34,8 +34,10 @@ class Convolution(nn.Module):
         return parameter
 
     def forward(self, u: Tensor, padding: Tensor) -> Tensor:
-        u = u if kernels_for(u) else u.to(product_type(u))
-        return linear(windows(u, padding, self.k), self.used(self.weight), self.used(self.bias))
+        weight, bias = self.used(self.weight), self.used(self.bias)
+        if library := kernels_for(u):
+            return convolution(library, u, padding, weight, bias)
+        return F.linear(windows(u.to(product_type(u)), padding, self.k), weight, bias)
 
 
 class StoredLarger(Convolution):

@@ -10,6 +10,7 @@ from helpers import tiny_model
 
 from convnmt_plugin.nn import precision
 from convnmt_plugin.nn.contract import OutputLayer
+from convnmt_plugin.nn.convolution import Convolution
 from convnmt_plugin.nn.fast import FeedForward
 from convnmt_plugin.nn.fused import library
 from convnmt_plugin.nn.fused.linear import linear_gradients, product
@@ -68,6 +69,25 @@ def test_products_of_any_shape_and_layout(name, seed):
     x, d_y = a.contiguous(), factor(m, n).contiguous()
     d_weight, d_bias = linear_gradients(library.load(name), x, d_y)
     assert max(error(d_weight, d_y.T @ x), error(d_bias, d_y.sum(0))) < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_convolution_of_any_shape_ignores_padding_and_its_neighbours(name, seed):
+    chance = random.Random(seed)
+    torch.manual_seed(seed)
+    torch.set_num_threads(chance.randint(1, 3))
+    B, S, d = chance.choice([1, 3, 70]), chance.choice([1, 2, 5, 17, 401]), chance.choice([1, 7, 33])
+    layer = Convolution(d, [3, 3, 1, 5][seed % 4])
+    padding = torch.rand(B, S) < 0.2
+    u = torch.randn(B, S, d).masked_fill(padding[..., None], torch.nan).requires_grad_()
+    d_out = torch.randn(B, S, d)
+
+    def both_passes():
+        out = layer(u, padding)
+        return [out.detach(), *torch.autograd.grad(out, [u, *layer.parameters()], d_out)]
+
+    errors = [error(ours, theirs) for ours, theirs in zip(both_passes(), in_pytorch(both_passes))]
+    assert all(each < (0.02 if name == "amx" else 1e-4) for each in errors), errors
 
 
 def random_update(architecture, seed):

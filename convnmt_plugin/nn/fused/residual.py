@@ -40,11 +40,9 @@ class _Residual(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
         u, _, _, *parameters = saved = ctx.saved_tensors
-        weight = parameters[PARAMETERS.index("weight")]
-        flipped = weight.view(len(weight), -1, u.size(2)).transpose(0, 1).flip(0).contiguous()
         d_u = torch.empty_like(u)
         found = {f"d_{name}": None if x is None else torch.zeros_like(x) for name, x in zip(PARAMETERS, parameters)}
-        gradients = struct(d_out=d_out.contiguous(), d_u=d_u, flipped=flipped, **found)
+        gradients = struct(d_out=d_out.contiguous(), d_u=d_u, **found)
         ctx.library.residual_backward(_layer(ctx.settings, *saved), gradients)
         return (None, None, d_u, None, *found.values())
 

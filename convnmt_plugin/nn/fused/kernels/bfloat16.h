@@ -6,6 +6,7 @@
 
 #include "matrix.h"
 
+constexpr bool kIsFloat32 = false;
 constexpr Index kTileRows = 32, kTileColumns = 32;  // Four of AMX's registers hold these sums.
 constexpr Index kDepth = 512;
 constexpr Index kBlockRows = 128;

@@ -8,6 +8,7 @@ constexpr Index kLanes = 16, kTileRows = 12;
 #else
 constexpr Index kLanes = 8, kTileRows = 6;
 #endif
+constexpr bool kIsFloat32 = true;
 constexpr Index kTileColumns = 2 * kLanes;  // A tile's sums stay in registers.
 constexpr Index kDepth = 192;               // So many rows of a panel stay in the first cache.
 constexpr Index kBlockRows = 96;            // So many rows of the left factor stay in the second.

@@ -5,6 +5,7 @@
 #include "float32.h"
 #endif
 
+#include "convolution.h"
 #include "loss.h"
 #include "muon.h"
 #include "product.h"

@@ -3,10 +3,8 @@
 // cache.
 #pragma once
 
+#include "convolution.h"
 #include "functions.h"
-#include "product.h"
-
-constexpr Index kTokensAtOnce = 256;
 
 struct Residual {
   Index B, S, d, k, width;  // Without Down, the width is d.
@@ -19,30 +17,15 @@ struct Residual {
   float *down_weight, *down_bias;  // [d, width] and [d], or absent
   float* y;                        // [B, S + k/2, width]: Conv_k's output, kept for the backward pass
 
-  // A block's sentences lie one after the other with k/2 rows of zeros between them. A token's window is then k rows
-  // of that, and needs no copy.
-  Index gap() const { return k / 2; }
-  Index pitch() const { return S + gap(); }
-  Index sentences_at_once() const { return std::max<Index>(1, kTokensAtOnce / pitch()); }
-  Index block_rows() const { return sentences_at_once() * pitch() + 2 * gap(); }
-  Matrix inner(const Matrix& block, Index sentences) const { return block.some_rows(gap(), sentences * pitch()); }
-  Matrix windows(const Matrix& block, Index sentences) const {
-    return {block.data, sentences * pitch(), k * block.columns, block.columns, 1};
-  }
+  Blocks blocks() const { return {S, k}; }
   Matrix outputs(Index first, Index sentences) const {
-    return dense(y + first * pitch() * width, sentences * pitch(), width);
-  }
-  // Calls work(token, row) with each token's place in the batch, and its row in the block.
-  template <typename Work>
-  void for_tokens(Index first, Index sentences, Work work) const {
-    for (Index b = 0; b < sentences; ++b)
-      for (Index j = 0; j < S; ++j) work((first + b) * S + j, b * pitch() + j);
+    const Index pitch = blocks().pitch();
+    return dense(y + first * pitch * width, sentences * pitch, width);
   }
 };
 
 struct ResidualGradients {
   float *d_out, *d_u;
-  float* flipped;  // [k·width, d]: the weight of the convolution that takes the gradient back
   float *d_gain, *d_shift, *d_weight, *d_bias, *d_down_weight, *d_down_bias;  // They start as zeros.
 };
 
@@ -116,56 +99,61 @@ inline void drop(const Residual& r, Index token, const float* from, float* to) {
 }
 
 EXPORTED void residual_forward(const Residual& r, float* out) {
-  const Index d = r.d, width = r.width, down_rows = r.down_weight ? d : 0;
-  share_out(r.B, r.sentences_at_once(), [&](Index start, Index share) {
-    const Factor conv(dense(r.weight, width, r.k * d).transposed());
+  const Blocks blocks = r.blocks();
+  const Index d = r.d, width = r.width, down_rows = r.down_weight ? d : 0, most = blocks.rows();
+  share_out(r.B, blocks.fewest_for_a_thread(), [&](Index start, Index share) {
     const Factor down(dense(r.down_weight, down_rows, width).transposed());
-    const Zeros x(r.block_rows(), d), hidden(r.block_rows(), width), lowered(r.block_rows(), down_rows);
-    in_blocks(start, share, r.sentences_at_once(), [&](Index first, Index count) {
-      const Matrix y = r.outputs(first, count);
-      r.for_tokens(first, count, [&](Index token, Index row) { normalize(r, token, r.inner(x, count)[row]); });
-      conv.multiply(r.windows(x, count), in_every_row(r.bias, width), y);
-      activate(y.data, hidden.data, y.rows * width);
-      if (r.down_weight)
-        down.multiply(hidden.some_rows(0, y.rows), in_every_row(r.down_bias, d), lowered.some_rows(0, y.rows));
-      r.for_tokens(first, count, [&](Index token, Index row) {
-        drop(r, token, r.down_weight ? lowered[row] : hidden[row], out + token * d);
-        add(r.u + token * d, out + token * d, d);
+    const Zeros x_block(most, d), hidden(most, width), lowered(most, down_rows);
+    with_forward(dense(r.weight, width, r.k * d), r.k, [&](auto&& conv) {
+      in_blocks(start, share, blocks.sentences_at_once(), [&](Index first, Index count) {
+        const Matrix x = blocks.inner(x_block, count), y = r.outputs(first, count);
+        blocks.for_tokens(first, count, [&](Index token, Index row) { normalize(r, token, x[row]); });
+        conv.convolve(x, r.bias, y);
+        activate(y.data, hidden.data, y.rows * width);
+        if (r.down_weight)
+          down.multiply(hidden.some_rows(0, y.rows), in_every_row(r.down_bias, d), lowered.some_rows(0, y.rows));
+        blocks.for_tokens(first, count, [&](Index token, Index row) {
+          drop(r, token, r.down_weight ? lowered[row] : hidden[row], out + token * d);
+          add(r.u + token * d, out + token * d, d);
+        });
       });
     });
   });
 }
 
 EXPORTED void residual_backward(const Residual& r, const ResidualGradients& g) {
-  const Index d = r.d, width = r.width, down_rows = r.down_weight ? d : 0, most = r.block_rows();
-  share_out(r.B, r.sentences_at_once(), [&](Index start, Index share) {
-    const Factor back(dense(g.flipped, r.k * width, d)), up(dense(r.down_weight, down_rows, width));
-    const Zeros x(most, d), d_x(most, d), d_branch(most, d), hidden(most, width), d_y_block(most, width);
-    const Zeros d_gain(1, d), d_shift(1, d), d_weight(width, r.k * d), d_bias(1, width);
+  const Blocks blocks = r.blocks();
+  const Index d = r.d, width = r.width, down_rows = r.down_weight ? d : 0, most = blocks.rows();
+  share_out(r.B, blocks.fewest_for_a_thread(), [&](Index start, Index share) {
+    const Factor up(dense(r.down_weight, down_rows, width));
+    const Zeros x_block(most, d), d_x(most, d), d_branch(most, d), hidden(most, width), d_y_block(most, width);
+    const Zeros d_gain(1, d), d_shift(1, d), d_bias(1, width);
     const Zeros d_down_weight(down_rows, width), d_down_bias(1, down_rows);
-    in_blocks(start, share, r.sentences_at_once(), [&](Index first, Index count) {
-      const Matrix y = r.outputs(first, count), d_y = r.inner(d_y_block, count);
-      const Matrix d_lowered = d_branch.some_rows(0, y.rows);  // The rows between sentences stay zeros.
-      r.for_tokens(first, count, [&](Index token, Index row) {
-        normalize(r, token, r.inner(x, count)[row]);
-        drop(r, token, g.d_out + token * d, d_lowered[row]);
+    with_backward(dense(r.weight, width, r.k * d), r.k, [&](auto&& conv) {
+      in_blocks(start, share, blocks.sentences_at_once(), [&](Index first, Index count) {
+        const Matrix x = blocks.inner(x_block, count), y = r.outputs(first, count);
+        const Matrix d_y = blocks.inner(d_y_block, count);
+        const Matrix d_lowered = d_branch.some_rows(0, y.rows);  // The rows between sentences stay zeros.
+        blocks.for_tokens(first, count, [&](Index token, Index row) {
+          normalize(r, token, x[row]);
+          drop(r, token, g.d_out + token * d, d_lowered[row]);
+        });
+        if (r.down_weight) up.multiply(d_lowered, {}, d_y);
+        activate_backward(y.data, r.down_weight ? d_y.data : d_lowered.data, hidden.data, d_y.data, y.rows * width);
+        if (r.down_weight) {
+          add_product(d_lowered.transposed(), hidden.some_rows(0, y.rows), d_down_weight);
+          add_rows(d_lowered, d_down_bias.data);
+        }
+        conv.take_back(x, d_y, d_x.some_rows(0, y.rows));
+        add_rows(d_y, d_bias.data);
+        blocks.for_tokens(first, count, [&](Index token, Index row) {
+          normalize_backward(r, g, token, d_x[row], d_gain.data, d_shift.data);
+        });
       });
-      if (r.down_weight) up.multiply(d_lowered, {}, d_y);
-      activate_backward(y.data, r.down_weight ? d_y.data : d_lowered.data, hidden.data, d_y.data, y.rows * width);
-      if (r.down_weight) {
-        add_product(d_lowered.transposed(), hidden.some_rows(0, y.rows), d_down_weight);
-        add_rows(d_lowered, d_down_bias.data);
-      }
-      add_product(d_y.transposed(), r.windows(x, count), d_weight);
-      add_rows(d_y, d_bias.data);
-      back.multiply(r.windows(d_y_block, count), {}, d_x.some_rows(0, y.rows));
-      r.for_tokens(first, count, [&](Index token, Index row) {
-        normalize_backward(r, g, token, d_x[row], d_gain.data, d_shift.data);
-      });
+      conv.add_weight_gradient(g.d_weight);
     });
     add_parts(d_gain, g.d_gain);
     add_parts(d_shift, g.d_shift);
-    add_parts(d_weight, g.d_weight);
     add_parts(d_bias, g.d_bias);
     add_parts(d_down_weight, g.d_down_weight);
     add_parts(d_down_bias, g.d_down_bias);
