@@ -16,6 +16,21 @@ constexpr Index kStepsOnGram = 4;  // Muon takes so many steps on x · xᵀ alon
 
 using Vector = float __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
 
+// Both matrices have contiguous rows.
+inline void transpose(const Matrix& from, const Matrix& to) {
+  const Index rows = from.rows / 4 * 4, columns = from.columns / 4 * 4;
+  for (Index j = 0; j < columns; j += 4) {
+    for (Index i = 0; i < rows; i += 4) {
+      __m128 square[4];
+      for (Index row = 0; row < 4; ++row) square[row] = _mm_loadu_ps(from[i + row] + j);
+      _MM_TRANSPOSE4_PS(square[0], square[1], square[2], square[3]);
+      for (Index row = 0; row < 4; ++row) _mm_storeu_ps(to[j + row] + i, square[row]);
+    }
+  }
+  for (Index i = 0; i < from.rows; ++i)
+    for (Index j = i < rows ? columns : 0; j < from.columns; ++j) to[j][i] = from[i][j];
+}
+
 // Copies x into strips of `kWidth` columns, filled up with zeros. A strip has x.rows rows.
 template <Index kWidth>
 void copy_to_strips(const Matrix& x, float* strips) {
@@ -30,8 +45,8 @@ void copy_to_strips(const Matrix& x, float* strips) {
     return;
   }
   in_blocks(0, x.columns, kWidth, [&](Index first, Index count) {
-    for (Index k = 0; k < x.rows; ++k)
-      for (Index j = 0; j < count; ++j) strips[first * x.rows + k * kWidth + j] = x[k][(first + j) * x.column_stride];
+    const Matrix columns = x.transposed().some_rows(first, count);
+    transpose(columns, {strips + first * x.rows, x.rows, count, kWidth, 1});
   });
 }
 
