@@ -1,5 +1,6 @@
 """The texts that the teachers label: real sentences, and phrases, messages and paragraphs that are made of them."""
 
+import csv
 import random
 import re
 from collections import Counter, defaultdict
@@ -24,9 +25,13 @@ def key_of(sentence: str) -> str:
 
 
 def reserved_keys(corpora: Path) -> set[str]:
-    """Give the keys of the STS Benchmark's dev and test sentences, and that of a text without words."""
+    """Give the keys of the STS Benchmark's dev and test sentences, of Banking77's, and of a text without words."""
     scored = (read_scored_pairs(corpora / f"sts/stsbenchmark/sts-{split}.csv") for split in ("dev", "test"))
-    return {"", *(key_of(text) for pairs in scored for pair in pairs for text in pair[:2])}
+    texts = [text for pairs in scored for pair in pairs for text in pair[:2]]
+    for split in ("train", "test"):
+        with (corpora / f"retrieval/banking77-{split}.csv").open(encoding="utf-8", newline="") as file:
+            texts += [row["text"] for row in csv.DictReader(file)]
+    return {"", *map(key_of, texts)}
 
 
 def _unseen(lines: Iterable[str], seen: set[str]) -> list[str]:
@@ -40,7 +45,7 @@ def _unseen(lines: Iterable[str], seen: set[str]) -> list[str]:
 
 
 def make_texts(corpora: Path) -> tuple[dict[str, list[str]], Counter[str]]:
-    """Give the texts of each kind, none of them in STS dev or test, and how often the corpora have each word."""
+    """Give the texts of each kind, none of them reserved, and how often the corpora have each word."""
     chance = random.Random(0)
     wikipedia = list(read_lines(corpora / "sentences/wikipedia.en.xz"))[:-HELD_OUT]
     europarl = list(read_lines(corpora / "europarl/train.fr-en.en.xz"))[::8]
