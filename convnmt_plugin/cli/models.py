@@ -14,10 +14,11 @@ def add_command(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    """Print a line for each model."""
+    """Print a line for each model, with the translators first."""
     from convnmt_plugin.store.bundled_models import bundled_folders
 
     records = [_record(name, folder) for name, folder in bundled_folders().items()]
+    records.sort(key=lambda record: "source" not in record)
     if args.json:
         for record in records:
             print(json.dumps(record))

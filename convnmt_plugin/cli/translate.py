@@ -116,6 +116,18 @@ def _translate_lines(blocks: Iterator[list[str]], args: argparse.Namespace, tran
         hint = " --json gives them all." if warned > len(first_warnings) and not args.json else ""
         listed = "".join(f"\n  {warning}" for warning in first_warnings)
         log.warning("Lines with warnings: %d of %d.%s%s", warned, done, hint, listed)
+        _suggest_other_direction(translator, first_warnings)
+
+
+def _suggest_other_direction(translator: Any, warnings: list[str]) -> None:
+    """Name the bundled model of the other direction, if a bundled one was given text that is not in its language."""
+    from convnmt_plugin.runtime.decoding import FOREIGN
+    from convnmt_plugin.store.bundled_models import bundled_name, is_bundled_name
+
+    source, target = translator.languages
+    other = f"{target}-{source}"
+    if bundled_name(translator.folder) and is_bundled_name(other) and any(FOREIGN in each for each in warnings):
+        log.warning("To translate from %s into %s, pass --model %s.", target, source, other)
 
 
 def _with_results(blocks: Iterator[list[str]], translator: Any, beam: int) -> Iterator[tuple[list[str], list[Any]]]:
@@ -185,6 +197,7 @@ def _translate_document(
     if document.warnings:
         listed = "".join(f"\n  {warning}" for warning in document.warnings[:NAMED_WARNINGS])
         log.warning("Places to check: %d.%s", len(document.warnings), listed)
+        _suggest_other_direction(translator, document.warnings[:NAMED_WARNINGS])
     for line in document.left_empty:
         log.warning("Left empty: %s", line)
     if format in CATALOGUES:

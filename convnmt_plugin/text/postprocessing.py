@@ -16,6 +16,8 @@ SPACE_AT_HYPHEN = re.compile(rf"(?<=[{ITEM_PLACEHOLDERS}]) (?=-\w)|(?<=\w-) (?=[
 SPACED_GUILLEMETS = re.compile(r"([»«]) ([^»«]+?) ([»«])")
 ENDS_IN_WORD = re.compile(f"[{CASED}{ITEM_PLACEHOLDERS}]").match
 PAUSES = ",;:"
+EMPHASES = ("?!", "!?", "!!", "??")
+LAST_MARKS = re.compile(r"(?<![\s.?!])(?P<space>\s?)[\s.?!]*$")
 UNFINISHED = re.compile(rf"[\w{ITEM_PLACEHOLDERS}{PAUSES}]").match
 
 
@@ -36,6 +38,9 @@ class Postprocessor:
         elif not sentence.is_whole and output.endswith(".") and UNFINISHED(sentence.text[-1]):
             pause = sentence.text[-1] if sentence.text[-1] in PAUSES else ""
             output = output.rstrip(f". {PAUSES}") + pause  # The sentence goes on after this clause.
+        elif self._has_placeholders and sentence.text[-2:] in EMPHASES:
+            marks = sentence.text[len(sentence.text.rstrip("?!")) :]  # Few training pairs teach a model such a row.
+            output = LAST_MARKS.sub(lambda found: found["space"] + marks, output, 1)
         elif self._has_placeholders and sentence.text[-1] in ".!?" and ENDS_IN_WORD(output[-1:]):
             output += sentence.text[-1]  # Else the next sentence would run into this one.
         elif self._has_placeholders and sentence.text[-1] == "!" and output[-1:] == "." != output[-2:-1]:
@@ -58,6 +63,8 @@ class Postprocessor:
         return self._casing.capitalised(text) if sentence.case.capital else text
 
     def _with_sound_quotes(self, sentence: Sentence, output: str) -> str:
+        if self._has_placeholders and "'" in output:  # A corpus with both styles teaches a model to mix them.
+            output = output.replace("‘", "'").replace("’", "'")
         if not ANY_QUOTE.search(output):
             return output
         if self._invents_spaces and not self._spaces_guillemets:

@@ -1,11 +1,16 @@
-"""The bundled translators reach about the scores on their cards, and fit the room that they have."""
+"""The bundled translators reach about the scores on their cards, fit their room, and take text as people write it."""
+
+import re
 
 import pytest
 import sacrebleu
+from helpers import convnmt
 
 from convnmt_plugin import Translator
 from convnmt_plugin.store.bundled_models import find_model
-from convnmt_plugin.store.model_folder import MODELS
+from convnmt_plugin.store.model_folder import MODELS, load_model
+from convnmt_plugin.text.postprocessing import Postprocessor
+from convnmt_plugin.text.preprocessing import Preprocessor
 from convnmt_plugin.toolkit import read_lines
 
 
@@ -56,3 +61,27 @@ def test_title_case_is_read_as_a_sentence_also_with_apostrophes_and_hyphens():
     assert translator.translate("Est-ce Que J'ai Perdu Mon Chien ?") == translator.translate(
         "Est-ce que j'ai perdu mon chien ?"
     )
+
+
+@pytest.mark.parametrize("marks", ["?!", "!?", "!!!", "??"])
+def test_a_row_of_question_and_exclamation_marks_comes_through(marks):
+    assert Translator.load("en-fr", threads=1).translate(f"You did it{marks}").endswith(f" {marks}")
+    assert re.search(rf"\w{re.escape(marks)}$", Translator.load("fr-en", threads=1).translate(f"Tu es fou {marks}"))
+
+
+def test_a_footnote_mark_clings_to_its_word_or_its_stop():
+    text = Translator.load("en-fr", threads=1).translate("He was born in Paris[2] and died in Rome.[3][14] See [5].")
+    assert all(part in text for part in ("Paris[2] ", "Rome.[3][14] ", " [5]"))
+
+
+def test_one_translation_does_not_mix_straight_and_curly_single_quotes():
+    saved = load_model(find_model("fr-en"))
+    (sentence,) = Preprocessor(saved.text, saved.words, saved.codecs()[0]).preprocess('c\'est "bon".', None, {})
+    finish = Postprocessor(saved.text).postprocess
+    assert finish(sentence, "it's 'good’.") == "it's 'good'."
+    assert finish(sentence, "it’s ‘good’.") == "it’s ‘good’."
+
+
+def test_text_in_the_target_language_gets_the_name_of_the_other_direction():
+    assert "--model en-fr" in convnmt("translate", given="Where is the station, please?\n").stderr
+    assert "--model" not in convnmt("translate", given="Où est la gare ?\n").stderr

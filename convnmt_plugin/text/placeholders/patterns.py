@@ -34,6 +34,7 @@ TAG = (
     r"""<!--[^<>]{0,500}-->|</?\w[-\w:.]{0,60}(?:\s(?:[^<>"]|"[^"]{0,2000}"){0,500})?/?>"""
     r"|(?:\x1b|\\033|\\e|\\x1[bB])\[[0-9;?]{0,40}[A-Za-z]"  # A terminal's colour code stands between words too.
 )
+FOOTNOTE = r"(?<=[^\s(\[])\[\d{1,3}\]"
 SEPARATORS = r"(?<!\S)&&(?!\S)|\\[nrt]"
 ADDRESSES = [
     r"""(?<![a-z])(?:[a-z]{2,10}://|www\.|mailto:)(?:[^\s<>"«»“”()]|\([^\s<>()]{0,200}\))*(?<![.,;:!?'’\]])""",
@@ -70,7 +71,7 @@ DOUBTFUL = [
 ]
 # A pattern that starts with one class of characters is searched for several times faster than a choice of patterns.
 MAY_HOLD_CODE = re.compile(
-    rf"[-.:<{{%@`&\\/#$_~=+(\x1b{PLACEHOLDERS}](?:(?<![-.:])|(?<=[.:])\w|(?<=-)(?:(?<!\w-)\S|[->A-Z]))"
+    rf"[-.:<{{%@`&\\/#$_~=+(\[\x1b{PLACEHOLDERS}](?:(?<![-.:])|(?<=[.:])\w|(?<=-)(?:(?<!\w-)\S|[->A-Z]))"
 ).search
 CODE_START = r"(?=[A-Za-z0-9]{0,101}(?:[^A-Za-z0-9\s,'.]|\.\S))"
 """Every code has a sign after its first letters, if it has any. This spares the patterns all plain words."""
@@ -96,7 +97,7 @@ def code_spans(text: str, is_prose: Callable[[str], bool] | None = None) -> list
 @cache
 def _any_code() -> re.Pattern[str]:
     certain = [*ADDRESSES, *FORMAT_CODES, *OPTIONS, *PATHS, *IDENTIFIERS, f"[{PLACEHOLDERS}]+"]
-    code = f"(?P<mark>{TAG}|{SEPARATORS})|{'|'.join(certain)}|(?P<doubtful>{'|'.join(DOUBTFUL)})"
+    code = f"(?P<mark>{TAG}|{FOOTNOTE}|{SEPARATORS})|{'|'.join(certain)}|(?P<doubtful>{'|'.join(DOUBTFUL)})"
     return re.compile(f"{CODE_START}(?:{code})", re.ASCII)
 
 
