@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from bundled.selection import most_instructive
 
-import convnmt_plugin
+from convnmt_plugin import Translator
 from convnmt_plugin.toolkit import atomic_folder, read_lines, read_pairs, write_text
 
 LANGUAGES = "fr", "en"
@@ -27,7 +27,6 @@ TATOEBA = "tatoeba/fra-eng-2019-04-07.zip"
 ENGLISH = ["sentences/wikipedia.en.xz", "sentences/open.en.gz"]
 # No sentence of these files is trained on, whatever its case, spaces and punctuation.
 NEVER_TRAINED_ON = ["wmt/news*", "multi30k/val.*", "multi30k/test*", "iwslt14/valid.*", "iwslt14/test.*", "software/*"]
-GENERAL_TEXT = Path(convnmt_plugin.__file__).with_name("store") / "bundled/general"  # Fine-tuning is judged on it.
 # Europarl has 25 times the words of Tatoeba, and would drown everyday speech.
 WEIGHTS = {"europarl": 1, "tatoeba": 6, "open": 4, "shards": 4}
 VALIDATED = 400  # pairs of each of news, Wikipedia, captions and Tatoeba
@@ -115,7 +114,8 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
         if not files:
             sys.exit(f"{args.corpora} has no {pattern}, whose sentences must be kept out of training.")
         reserved += [line for path in files for line in read_lines(path)]
-    reserved += [line for path in sides(GENERAL_TEXT, "valid") for line in read_lines(path)]
+    general_text = Translator.load().folder.with_name("general")  # Fine-tuning is judged on it.
+    reserved += [line for path in sides(general_text, "valid") for line in read_lines(path)]
     excluded = set(map(letters, reserved))
     write_lines(folder / "excluded", sorted(excluded))
     write_pairs(folder, "test-tatoeba", everyday["test"])

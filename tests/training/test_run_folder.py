@@ -7,6 +7,7 @@ from helpers import write
 
 from convnmt_plugin import ConvnmtError
 from convnmt_plugin.system import fairseq_process
+from convnmt_plugin.training.origin import Sources
 from convnmt_plugin.training.run import Job, TrainOptions, best_checkpoint, execute
 from convnmt_plugin.training.run_folder import RunSettings, claimed
 
@@ -47,7 +48,7 @@ def resume(folder, monkeypatch):
     """Give the checkpoint that the run would export. Training itself is left out."""
     monkeypatch.setattr(fairseq_process, "run", lambda *words, **options: None)
     monkeypatch.setattr(RunSettings, "change_from", lambda *words: None)
-    job = Job({}, lambda *words: pytest.fail("the run began anew"), lambda: best_checkpoint(folder))
+    job = Job({}, lambda *words: pytest.fail("the run began anew"), lambda: best_checkpoint(folder), Sources())
     return execute(job, TrainOptions(), folder, 0, lambda: None)
 
 

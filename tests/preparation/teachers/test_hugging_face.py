@@ -20,6 +20,7 @@ LEARNED = {
     ">>spa<< the dog sleeps": "el perro duerme",
     ">>fra<< snow": "la ☃",
 }
+UPDATES = 400
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def marian(tmp_path_factory):
     config = MarianConfig(
         vocab_size=len(pieces),
         d_model=32,
-        dropout=0.0,
+        dropout=0.1,  # The margins then outlast int8, which each CPU rounds in its own way.
         scale_embedding=True,
         pad_token_id=len(pieces) - 1,
         decoder_start_token_id=len(pieces) - 1,
@@ -53,10 +54,12 @@ def marian(tmp_path_factory):
     batch = tokenizer(list(LEARNED), text_target=list(LEARNED.values()), padding=True, return_tensors="pt")
     batch["labels"][batch["labels"] == config.pad_token_id] = -100
     optimizer = torch.optim.Adam([each for each in model.parameters() if each.requires_grad], 1e-2)
-    for _ in range(150):
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.1, UPDATES)
+    for _ in range(UPDATES):
         optimizer.zero_grad()
         model(**batch).loss.backward()
         optimizer.step()
+        schedule.step()
         model.get_input_embeddings().weight.data[-1] = 0  # Marian starts to decode from zeros.
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
