@@ -16,21 +16,6 @@ constexpr Index kStepsOnGram = 4;  // Muon takes so many steps on x · xᵀ alon
 
 using Vector = float __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
 
-// Both matrices have contiguous rows.
-inline void transpose(const Matrix& from, const Matrix& to) {
-  const Index rows = from.rows / 4 * 4, columns = from.columns / 4 * 4;
-  for (Index j = 0; j < columns; j += 4) {
-    for (Index i = 0; i < rows; i += 4) {
-      __m128 square[4];
-      for (Index row = 0; row < 4; ++row) square[row] = _mm_loadu_ps(from[i + row] + j);
-      _MM_TRANSPOSE4_PS(square[0], square[1], square[2], square[3]);
-      for (Index row = 0; row < 4; ++row) _mm_storeu_ps(to[j + row] + i, square[row]);
-    }
-  }
-  for (Index i = 0; i < from.rows; ++i)
-    for (Index j = i < rows ? columns : 0; j < from.columns; ++j) to[j][i] = from[i][j];
-}
-
 // Copies x into strips of `kWidth` columns, filled up with zeros. A strip has x.rows rows.
 template <Index kWidth>
 void copy_to_strips(const Matrix& x, float* strips) {

@@ -68,6 +68,21 @@ inline void add(const float* from, float* to, Index count) {
   for (Index i = 0; i < count; ++i) to[i] += from[i];
 }
 
+// Both matrices have contiguous rows.
+inline void transpose(const Matrix& from, const Matrix& to) {
+  const Index rows = from.rows / 4 * 4, columns = from.columns / 4 * 4;
+  for (Index j = 0; j < columns; j += 4) {
+    for (Index i = 0; i < rows; i += 4) {
+      __m128 square[4];
+      for (Index row = 0; row < 4; ++row) square[row] = _mm_loadu_ps(from[i + row] + j);
+      _MM_TRANSPOSE4_PS(square[0], square[1], square[2], square[3]);
+      for (Index row = 0; row < 4; ++row) _mm_storeu_ps(to[j + row] + i, square[row]);
+    }
+  }
+  for (Index i = 0; i < from.rows; ++i)
+    for (Index j = i < rows ? columns : 0; j < from.columns; ++j) to[j][i] = from[i][j];
+}
+
 // Every thread of a team calls this. They add their parts in a fixed order, so that a run can be repeated to the bit.
 inline void add_parts(const Matrix& part, float* total) {
   const Index threads = omp_get_num_threads(), count = part.rows * part.columns;
