@@ -23,7 +23,7 @@ from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.training.progress import DIVERGED, TURNED_NAN, add_note, loss_against_untrained, read_notes
 
 VALIDATIONS = 10
-VALIDATION_SHARE = 0.1  # All validations together take at most this share of the seconds.
+VALIDATION_SHARE = 0.03  # of the seconds, for the validations between the first and the last
 SAVES = 100  # A whole run saves so often, but within the two limits below.
 SOONEST_SAVE, LATEST_SAVE = 30, 500  # seconds
 NOTE_SECONDS = 1.0
@@ -85,9 +85,12 @@ class AfterUpdate:
         return losses, stop
 
     def can_validate(self, budget: Budget) -> bool:
-        """Tell whether one more validation and the final one fit their share of the seconds."""
-        needed = sum(self.validations) + 2 * max(self.validations, default=0.0)
-        return not budget.limit or needed <= VALIDATION_SHARE * budget.limit
+        """Tell whether one more validation fits its share of the seconds, or the updates will run out before those."""
+        if not (budget.limit and self.validations):
+            return True
+        longest = max(self.validations)
+        has_spare_time = budget.seconds + longest < budget.spent * budget.limit
+        return has_spare_time or sum(self.validations[1:]) + longest <= VALIDATION_SHARE * budget.seconds
 
     def _note_loss(self, trainer: Any, budget: Budget) -> None:
         loss, tokens = _latest("train")

@@ -187,12 +187,16 @@ def test_the_budget_runs_out_only_at_an_update_which_is_then_validated_and_saved
     assert first.step_update(2) == 0
 
 
-def test_validation_takes_at_most_a_tenth_of_the_seconds():
+@pytest.mark.parametrize(
+    ("seconds", "limit", "expected"),
+    [(0.2, 120, list(range(1, 10))), (1, 120, [1, 3, 6, 9]), (8, 120, [1]), (8, 1200, list(range(1, 10)))],
+)
+def test_validations_keep_to_their_share_of_the_seconds_unless_the_updates_run_out_first(seconds, limit, expected):
     from convnmt_plugin.training.launch import AfterUpdate, Budget
 
-    for seconds, expected in [(0.5, 9), (3, 3), (8, 1)]:
-        hook = AfterUpdate()
-        for tenth in range(1, 10):
-            if hook.can_validate(Budget(12 * tenth, tenth / 10, 120)):
-                hook.validations.append(seconds)
-        assert len(hook.validations) == expected
+    hook, tenths = AfterUpdate(), []
+    for tenth in range(1, 10):
+        if hook.can_validate(Budget(12 * tenth, tenth / 10, limit)):
+            hook.validations.append(seconds)
+            tenths.append(tenth)
+    assert tenths == expected
