@@ -10,7 +10,7 @@ from convnmt_plugin.text.normalization import CASED, IS_UNSPACED, WORD, base_lan
 from convnmt_plugin.text.placeholders.masked import ITEM_PLACEHOLDERS, PLACEHOLDER
 from convnmt_plugin.text.placeholders.restore import restored
 from convnmt_plugin.text.preprocessing import Segment, Sentence
-from convnmt_plugin.text.quotes import ANY_QUOTE, count_quotes, spaced_like
+from convnmt_plugin.text.quotes import ANY_QUOTE, count_quotes, doubled_like, spaced_like
 
 SPACE_AT_HYPHEN = re.compile(rf"(?<=[{ITEM_PLACEHOLDERS}]) (?=-\w)|(?<=\w-) (?=[{ITEM_PLACEHOLDERS}])")
 SPACED_GUILLEMETS = re.compile(r"([»«]) ([^»«]+?) ([»«])")
@@ -45,6 +45,8 @@ class Postprocessor:
             output += sentence.text[-1]  # Else the next sentence would run into this one.
         elif self._has_placeholders and sentence.text[-1] == "!" and output[-1:] == "." != output[-2:-1]:
             output = output[:-1] + "!"
+        if self._has_placeholders and '"' in sentence.text:
+            output = doubled_like(sentence.text, output)
         if '"' in output or not output.isascii():
             output = self._with_sound_quotes(sentence, output)
         if sentence.case.shouted:

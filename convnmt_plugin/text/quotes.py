@@ -37,6 +37,18 @@ def loose_quote_spans(sentence: str) -> list[Span]:
     return []
 
 
+def doubled_like(source: str, output: str) -> str:
+    """Give double quotes back to an output that has single ones for all of them.
+
+    Masked quotes come through as they were, so a model that learned single ones would mix both kinds in a text.
+    """
+    doubles = len(ANY_QUOTE.findall(source))
+    if not doubles or doubles != count_quotes(source) or ANY_QUOTE.search(output):
+        return output
+    doubled, pairs = SINGLE_PAIR.subn(lambda pair: f'"{pair[0][1:-1]}"', output)
+    return doubled if 2 * pairs == doubles else output
+
+
 def spaced_like(source: str, output: str, moves_commas: bool) -> str:
     """Mend each pair of straight quotes that has a space inside at one end only, if the source's pairs have none.
 

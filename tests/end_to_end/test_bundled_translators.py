@@ -76,7 +76,7 @@ def test_a_footnote_mark_clings_to_its_word_or_its_stop():
 
 def test_one_translation_does_not_mix_straight_and_curly_single_quotes():
     saved = load_model(find_model("fr-en"))
-    (sentence,) = Preprocessor(saved.text, saved.words, saved.codecs()[0]).preprocess('c\'est "bon".', None, {})
+    (sentence,) = Preprocessor(saved.text, saved.words, saved.codecs()[0]).preprocess("c'est 'bon'.", None, {})
     finish = Postprocessor(saved.text).postprocess
     assert finish(sentence, "it's 'good’.") == "it's 'good'."
     assert finish(sentence, "it’s ‘good’.") == "it’s ‘good’."

@@ -8,7 +8,7 @@ import pytest
 from convnmt_plugin.preparation.profiling import alphabet_of
 from convnmt_plugin.text.key_words import MAGNITUDES, KeyWords
 from convnmt_plugin.text.placeholders.masked import ITEM
-from convnmt_plugin.text.quotes import spaced_like
+from convnmt_plugin.text.quotes import doubled_like, spaced_like
 
 
 @pytest.mark.parametrize("size", [0, 1])
@@ -47,6 +47,21 @@ def test_a_currency_may_be_spelled_out_but_not_changed():
 )
 def test_a_pair_of_quotes_is_spaced_alike_at_both_ends(source, output, expected):
     assert spaced_like(source, output, moves_commas=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ('c\'est "bon", dit-il', "it's 'good', he's saying", "it's \"good\", he's saying"),
+        ('"a" et "b"', "‘a’ and 'b’", '"a" and "b"'),
+        ('"a" et b', "'a' and 'b'", "'a' and 'b'"),
+        ("'a' et \"b\"", "'a' and 'b'", "'a' and 'b'"),
+        ('"a"', "„a“", "„a“"),
+        ('les "gars"', "the boys' hats", "the boys' hats"),
+    ],
+)
+def test_double_quotes_stay_double(source, output, expected):
+    assert doubled_like(source, output) == expected
 
 
 def test_a_rare_letter_is_learned_only_in_a_common_script():
