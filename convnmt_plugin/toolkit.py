@@ -16,6 +16,7 @@ from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.fairseq_process import run as run_fairseq
 from convnmt_plugin.system.files import atomic_folder, write_text
 from convnmt_plugin.system.lines import read_lines
+from convnmt_plugin.text.moses import Moses, abbreviations_of
 from convnmt_plugin.text.subwords import Bpe, learn_bpe
 from convnmt_plugin.text.wordpiece import WordPiece
 from convnmt_plugin.training.machine import Machine
@@ -27,6 +28,7 @@ __all__ = [
     "binarize",
     "learn_bpe",
     "load_encoder",
+    "moses_tokenizer",
     "new_encoder",
     "read_lines",
     "read_pairs",
@@ -36,6 +38,11 @@ __all__ = [
     "trainable_encoder",
     "write_text",
 ]
+
+
+def moses_tokenizer(language: str, split_dashes: bool = False) -> Callable[[str], list[str]]:
+    """Give a function that splits a line into the tokens of sacremoses, without its escapes and many times faster."""
+    return Moses(language, abbreviations_of(language), escape=False, split_dashes=split_dashes).split
 
 
 def read_pairs(

@@ -1,6 +1,6 @@
 """Tokenises a recipe's pairs as Moses' scripts do, on several cores."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -8,7 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from joblib import cpu_count
-from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
+from sacremoses import MosesDetokenizer, MosesPunctNormalizer
+
+from convnmt_plugin.toolkit import moses_tokenizer
 
 PAIRS_AT_ONCE = 100_000
 PAIRS_FOR_A_WORKER = 2000
@@ -47,13 +49,13 @@ def tokenized(
 
 def detokenize(tokens: list[str], language: str) -> str:
     """Join tokens into plain text."""
-    return _moses(language)[2].detokenize(tokens)
+    return _moses(language)[1].detokenize(tokens)
 
 
 def _split_pair(languages: tuple[str, str], rules: Tokenization, pair: RawPair) -> list[list[str]]:
     sides = []
     for language, line in zip(languages, (pair.source, pair.target)):
-        normalizer, tokenizer, detokenizer = _moses(language)
+        normalizer, detokenizer = _moses(language)
         for variant, letter in rules.letters.items():
             line = line.replace(variant, letter)
         if pair.is_tokenized:
@@ -61,10 +63,15 @@ def _split_pair(languages: tuple[str, str], rules: Tokenization, pair: RawPair) 
             continue
         if rules.normalize_punctuation:
             line = normalizer.normalize(line)
-        sides.append(tokenizer.tokenize(line, aggressive_dash_splits=rules.split_dashes, escape=False))
+        sides.append(_tokenizer(language, rules.split_dashes)(line))
     return sides
 
 
 @cache
-def _moses(language: str) -> tuple[MosesPunctNormalizer, MosesTokenizer, MosesDetokenizer]:
-    return MosesPunctNormalizer(language), MosesTokenizer(language), MosesDetokenizer(language)
+def _moses(language: str) -> tuple[MosesPunctNormalizer, MosesDetokenizer]:
+    return MosesPunctNormalizer(language), MosesDetokenizer(language)
+
+
+@cache
+def _tokenizer(language: str, split_dashes: bool) -> Callable[[str], list[str]]:
+    return moses_tokenizer(language, split_dashes)
