@@ -37,7 +37,7 @@ class ConvEncoderModel(FairseqEncoderDecoderModel):
         for matrix in hidden_matrices(encoder, decoder):
             matrix.param_group = MATRIX_GROUP  # type: ignore[attr-defined]
         super().__init__(EncoderAdapter(source, encoder), DecoderAdapter(target, decoder))
-        self.saturation = SaturationWatch(encoder)
+        self.saturation = SaturationWatch(encoder, decoder)
         self.assumed_scaling = getattr(config, "conv_scaling", None)
         if isinstance(config, ModelConfig):
             self.register_buffer(SCALING_KEY, torch.tensor([float(config.conv_scaling == "stored")]))

@@ -1,4 +1,4 @@
-"""Warns in the training log when a tower's tanh saturates, since the loss alone only falls more slowly then."""
+"""Warns in the training log when a tanh or the attention saturates, since the loss only falls more slowly then."""
 
 from __future__ import annotations
 
@@ -8,20 +8,26 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from convnmt_plugin.nn.contract import Decoded
 from convnmt_plugin.nn.towers import Layer, PreNormLayer
 
 CHECK_EVERY = 50  # updates. Each check makes a GPU wait once for each layer.
 SATURATED = 0.95  # Beyond this output, a tanh passes less than a tenth of its gradient.
 WARNING_SHARE = 0.5
+STUCK = 0.95  # of all of a sentence's attention, on one of its tokens
+STUCK_CHECKS = 10  # in a row, since attention may come free again early on
+SHORTEST = 5  # tokens on each side of a batch whose attention ought to move
 log = logging.getLogger(f"fairseq.{__name__}")
 
 
 class SaturationWatch:
-    """Looks at the outputs of each tanh layer during one update in `CHECK_EVERY`, and warns once."""
+    """Looks at each tanh layer and at the attention during one update in `CHECK_EVERY`, and warns once."""
 
-    def __init__(self, encoder: nn.Module) -> None:
+    def __init__(self, encoder: nn.Module, decoder: nn.Module) -> None:
         self.encoder = encoder
+        self.decoder = decoder
         self.has_warned = False
+        self._stuck_checks = 0
         self._hooks: list[Any] = []
 
     def before_update(self, updates: int) -> None:
@@ -32,9 +38,23 @@ class SaturationWatch:
             return
         for name, layer in self.encoder.named_modules():
             if isinstance(layer, Layer) and not isinstance(layer, PreNormLayer):
-                self._hooks.append(layer.register_forward_hook(partial(self._check, name)))
+                self._hooks.append(layer.register_forward_hook(partial(self._check_tanh, name)))
+        self._hooks.append(self.decoder.register_forward_hook(self._check_attention))
 
-    def _check(self, name: str, layer: nn.Module, inputs: tuple[Tensor, Tensor], output: Tensor) -> None:
+    def _check_attention(self, decoder: nn.Module, inputs: Any, output: Decoded) -> None:
+        weights = output.attention.detach()  # [B, T, S]
+        if self.has_warned or not decoder.training or min(weights.shape[1:]) < SHORTEST:
+            return
+        is_stuck = weights.float().mean(1).amax(1).mean().item() > STUCK
+        self._stuck_checks = self._stuck_checks + 1 if is_stuck else 0
+        if self._stuck_checks == STUCK_CHECKS:
+            self.has_warned = True
+            log.warning(
+                "The attention is stuck on one token of each source, so the decoder sees little of it. Start anew "
+                "with a lower --lr, or with a lower --attention-scale."
+            )
+
+    def _check_tanh(self, name: str, layer: nn.Module, inputs: tuple[Tensor, Tensor], output: Tensor) -> None:
         if self.has_warned or not layer.training:
             return
         padding = inputs[1]
