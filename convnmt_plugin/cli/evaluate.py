@@ -180,6 +180,8 @@ def _warn_of_languages(args: argparse.Namespace, benchmark: Benchmark, systems: 
     from convnmt_plugin.runtime.decoding import FOREIGN
 
     advice = "Check the order of the files, and the languages of each system."
+    if not (args.model or args.translations):
+        advice += " Without --model, the first translates French into English."
     texts = {str(path): lines for path, lines in zip(args.reference, benchmark.more_references)}
     for system in systems:
         foreign = sum(any(each.startswith(FOREIGN) for each in warnings) for warnings in system.warnings)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from babel import localedata
 
+from convnmt_plugin.store.bundled_models import is_bundled_name
 from convnmt_plugin.store.model_folder import SavedModel, Shortlist
 from convnmt_plugin.system.files import atomic_file
 from convnmt_plugin.text.codec import END
@@ -29,7 +30,14 @@ def adapted(parent: SavedModel, languages: tuple[str, str]) -> SavedModel:
         return parent
     source, target = map(_relabelled, (parent.text.source, parent.text.target), languages)
     old = parent.text.source.language, parent.text.target.language
-    log.info("The model of --from translates %s to %s. It becomes one for %s to %s.", *old, *languages)
+    fitting = "-".join(map(base_language, languages))
+    hint = f" --from {fitting} knows that direction already." if is_bundled_name(fitting) else ""
+    log.warning(
+        "The model of --from translates %s to %s. It must learn %s to %s nearly from the start.%s",
+        *old,
+        *languages,
+        hint,
+    )
     empty = Shortlist(np.zeros(0, np.int32), np.zeros((len(parent.source_vocabulary), 0), np.int32))
     words = parent.words if source == parent.text.source else []
     return replace(parent, text=replace(parent.text, source=source, target=target), shortlist=empty, words=words)

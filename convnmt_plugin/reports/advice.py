@@ -7,7 +7,7 @@ FEW_PAIRS = 10_000
 FOR_LACK_OF_TIME = ("beyond the budget", "not translated in time")  # reasons for a drop that are no fault of the corpus
 
 
-def next_steps(counts: dict[str, Any], notes: list[dict[str, Any]]) -> Iterator[str]:
+def next_steps(counts: dict[str, Any], notes: list[dict[str, Any]], has_parent: bool = False) -> Iterator[str]:
     """Give advice, the most important first, from the corpus's counts and the trainer's notes."""
     if counts["warnings"]:
         yield "Look into the warnings above first: faults in the data cost more than any setting gains."
@@ -23,8 +23,8 @@ def next_steps(counts: dict[str, Any], notes: list[dict[str, Any]]) -> Iterator[
             "Bring more pairs, or regularise more: -- --dropout 0.3"
         )
     elif len(valid) > 1 and valid[-1] < valid[len(valid) // 2] - 0.05:
-        yield "Validation loss was still falling. A new run with more --minutes should score higher."
-    if counts["pairs_kept"] < FEW_PAIRS:
+        yield "Validation loss was still falling. A new run that is longer should score higher."
+    if counts["pairs_kept"] < FEW_PAIRS and not has_parent:
         yield "This is a small corpus. Train on a large general one first, and then on this one with --from."
     if not counts["test_pairs"]:
         yield "The validation set chose the checkpoint. For a score to quote, run convnmt evaluate on other text."

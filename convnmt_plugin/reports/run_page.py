@@ -68,7 +68,7 @@ def write_report(
         best=ranked[::-1][:SHOWN],
         worst=ranked[:SHOWN],
         alignment=alignment,
-        advice=next_steps(counts, notes),
+        advice=next_steps(counts, notes, has_parent=scores[0].before is not None),
     )
     write_text(path, page + "\n")
 

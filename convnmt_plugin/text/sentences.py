@@ -21,7 +21,7 @@ from convnmt_plugin.text.quotes import ANY_QUOTE
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 
 STOPS = ".!?…।؟"
-CLOSING = rf"""["'’”“»«)\]{MARK}]"""
+CLOSING = rf"""["'’”“»«)\]{MARK}]|\[[^\[\]]{{1,40}}\](?=\s)"""  # The last is a remark such as [citation needed].
 STOP = re.compile(
     rf"(?P<stop>[{STOPS}](?<![{STOPS}].)[{STOPS}]*)(?P<closing>(?:\s?»(?!\w)|{CLOSING}){{0,4}})(?P<space>\s*)"
     rf"(?=[^\w{ITEM}{STOPS},;]{{0,6}}(?P<next>\w{{1,40}}|{ITEM}))"

@@ -7,6 +7,7 @@ import sacrebleu
 from helpers import convnmt
 
 from convnmt_plugin import Translator
+from convnmt_plugin.preparation.parent import adapted
 from convnmt_plugin.store.bundled_models import find_model
 from convnmt_plugin.store.model_folder import MODELS, load_model
 from convnmt_plugin.text.postprocessing import Postprocessor
@@ -47,8 +48,8 @@ def test_the_translators_stay_under_24_mb_and_all_models_under_50():
 
 def test_another_script_is_copied_with_a_warning():
     for name in ("fr-en", "en-fr"):
-        result = Translator.load(name, threads=1).results("Привет, как дела?")
-        assert result.text == "Привет, как дела?"
+        result = Translator.load(name, threads=1).results("Привет, как дела в Париже?")
+        assert result.text == "Привет, как дела в Париже?"
         assert result.warnings
 
 
@@ -72,6 +73,24 @@ def test_a_row_of_question_and_exclamation_marks_comes_through(marks):
 def test_a_footnote_mark_clings_to_its_word_or_its_stop():
     text = Translator.load("en-fr", threads=1).translate("He was born in Paris[2] and died in Rome.[3][14] See [5].")
     assert all(part in text for part in ("Paris[2] ", "Rome.[3][14] ", " [5]"))
+
+
+@pytest.mark.parametrize("mark", ["[note 1]", "[a]", "[12, 13]", "[3–5]", "[6]–[8]", " [...]", " (…)"])
+def test_other_marks_of_notes_and_omissions_come_through_and_hide_no_sentence(mark):
+    translator = Translator.load("en-fr", threads=1)
+    first, second = translator.translate(["She won two prizes.", "Her husband died."])
+    assert translator.translate(f"She won two prizes.{mark} Her husband died.") == f"{first}{mark} {second}"
+
+
+def test_a_remark_in_brackets_hides_no_sentence():
+    translator = Translator.load("en-fr", threads=1)
+    second = translator.translate("Her husband died.")
+    assert translator.translate("It is tall.[citation needed] Her husband died.").endswith(f"] {second}")
+
+
+def test_a_parent_of_the_other_direction_gets_the_name_of_the_right_one(caplog):
+    adapted(load_model(find_model("fr-en")), ("en", "fr"))
+    assert "--from en-fr" in caplog.text
 
 
 def test_one_translation_does_not_mix_straight_and_curly_single_quotes():

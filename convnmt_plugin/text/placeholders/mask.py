@@ -78,8 +78,12 @@ class Masker:
                 category = unicodedata.category(run[0][0])
                 is_word = category[0] in "LN" or category == "Sc"
                 yield Span(*run.span(), ITEM if is_word else MARK, is_unknown=category[0] == "L")
-            elif self._unknown.search(run[0]) and run[0] not in self._words:
+            elif self._unknown.search(run[0]) and not self._was_learned(run[0]):
                 yield Span(*run.span(), ITEM, is_unknown=run[0].isalpha())
+
+    def _was_learned(self, word: str) -> bool:
+        """A word that the model saw may have a rare letter, but not only such letters, as one of a stray script has."""
+        return word in self._words and bool(self._unknown.sub("", word))
 
     def _names(self, text: str) -> Iterator[Span]:
         """A name takes in its initials, but not an M., which in French is a title."""

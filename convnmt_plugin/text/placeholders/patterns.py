@@ -34,7 +34,9 @@ TAG = (
     r"""<!--[^<>]{0,500}-->|</?\w[-\w:.]{0,60}(?:\s(?:[^<>"]|"[^"]{0,2000}"){0,500})?/?>"""
     r"|(?:\x1b|\\033|\\e|\\x1[bB])\[[0-9;?]{0,40}[A-Za-z]"  # A terminal's colour code stands between words too.
 )
-FOOTNOTE = r"(?<=[^\s(\[])\[\d{1,3}\]"
+_NOTE = r"\[(?:(?:[A-Za-z]{1,8}\.? ?)?\d{1,3}(?:[-–,] ?\d{1,3}){0,9}|[a-z])\]"
+FOOTNOTE = rf"(?<=[^\s(\[]){_NOTE}(?:[-–]{_NOTE})?"
+OMISSION = r"\[(?:\.\.\.|…)\]|\((?:\.\.\.|…)\)"
 SEPARATORS = r"(?<!\S)&&(?!\S)|\\[nrt]"
 ADDRESSES = [
     r"""(?<![a-z])(?:[a-z]{2,10}://|www\.|mailto:)(?:[^\s<>"«»“”()]|\([^\s<>()]{0,200}\))*(?<![.,;:!?'’\]])""",
@@ -97,7 +99,7 @@ def code_spans(text: str, is_prose: Callable[[str], bool] | None = None) -> list
 @cache
 def _any_code() -> re.Pattern[str]:
     certain = [*ADDRESSES, *FORMAT_CODES, *OPTIONS, *PATHS, *IDENTIFIERS, f"[{PLACEHOLDERS}]+"]
-    code = f"(?P<mark>{TAG}|{FOOTNOTE}|{SEPARATORS})|{'|'.join(certain)}|(?P<doubtful>{'|'.join(DOUBTFUL)})"
+    code = f"(?P<mark>{TAG}|{FOOTNOTE}|{OMISSION}|{SEPARATORS})|{'|'.join(certain)}|(?P<doubtful>{'|'.join(DOUBTFUL)})"
     return re.compile(f"{CODE_START}(?:{code})", re.ASCII)
 
 
