@@ -21,14 +21,15 @@ class Row(NamedTuple):
     flags: str
     paper_bleu: str  # † marks a figure that we have at second hand.
     short_rate: float = 1e-2  # for a run of --updates
+    short_range: float = 0.12  # of its first weights. An LSTM's gates damp what passes, so it starts larger.
 
 
 SHALLOW = "--cnn-a-layers 1 --cnn-c-layers 1"
 ROWS = {
     "conv_6_3": Row("", "30.4†"),
     "conv_1_1": Row(SHALLOW, "29.9†"),
-    "bilstm": Row("--encoder-type bilstm", "29.7†"),
-    "lstm": Row("--encoder-type lstm", "27.4"),
+    "bilstm": Row("--encoder-type bilstm", "29.7†", short_range=0.25),
+    "lstm": Row("--encoder-type lstm", "27.4", short_range=0.25),
     "pooling": Row("--encoder-type pooling", "26.1"),
     "conv_6_3_no_positions": Row("--positions none", "25.2†"),
     "conv_1_1_no_positions": Row(f"{SHALLOW} --positions none", "20.1†"),
@@ -42,8 +43,8 @@ RECURRENT = "--optimizer adam --lr 3.125e-4 --lr-scheduler convnmt_anneal"
 SELECTION = "--select-vocabulary --aligned-words 5"
 SHORT = (
     "--decoder-cell lstm --embed-dim 64 --hidden-dim 128 --cnn-a-dim 128 --output-dim 64 --dropout 0 "
-    "--initial-range 0.12 --skips all --optimizer convnmt_muon --clip-norm 1 --lr-scheduler convnmt_budget "
-    "--warmup-updates 30 --max-tokens 1000 --required-batch-size-multiple 1 "
+    "--share-decoder-input-output-embed --skips all --optimizer convnmt_muon --clip-norm 1 "
+    "--lr-scheduler convnmt_budget --warmup-updates 30 --max-tokens 1400 --required-batch-size-multiple 1 "
     "--validate-interval 1000 --save-interval 1000"
 )
 
@@ -55,7 +56,7 @@ def train(work: Work, name: str, folder: Path, rate: float | None) -> None:
     machine = Machine.this_one()
     if work.args.updates:
         setting = [*f"{SHORT} {SELECTION}".split(), "--lr", ROWS[name].short_rate, "--max-update", work.args.updates]
-        setting += ["--distributed-world-size", 1]
+        setting += ["--initial-range", ROWS[name].short_range, "--distributed-world-size", 1]
     else:
         setting = f"{training.PAPER} {training.SAVING} {RECURRENT if 'lstm' in name else training.SGD}".split()
         setting += training.batch_flags(work, max(1, machine.gpus))
