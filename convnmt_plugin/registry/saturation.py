@@ -14,7 +14,7 @@ from convnmt_plugin.nn.towers import Layer, PreNormLayer
 CHECK_EVERY = 50  # updates. Each check makes a GPU wait once for each layer.
 SATURATED = 0.95  # Beyond this output, a tanh passes less than a tenth of its gradient.
 WARNING_SHARE = 0.5
-STUCK = 0.95  # of all of a sentence's attention, on one of its tokens
+STUCK = 0.8  # of all of a sentence's attention, on one of its tokens
 STUCK_CHECKS = 10  # in a row, since attention may come free again early on
 SHORTEST = 5  # tokens on each side of a batch whose attention ought to move
 log = logging.getLogger(f"fairseq.{__name__}")
