@@ -20,7 +20,7 @@ class Row(NamedTuple):
 
     flags: str
     paper_bleu: str  # † marks a figure that we have at second hand.
-    short_rate: float = 1e-2  # for a run of --updates
+    short_rate: float = 0.014  # for a run of --updates
     short_range: float = 0.12  # of its first weights. An LSTM's gates damp what passes, so it starts larger.
 
 
@@ -31,9 +31,9 @@ ROWS = {
     "bilstm": Row("--encoder-type bilstm", "29.7†", short_range=0.25),
     "lstm": Row("--encoder-type lstm", "27.4", short_range=0.25),
     "pooling": Row("--encoder-type pooling", "26.1"),
-    "conv_6_3_no_positions": Row("--positions none", "25.2†"),
+    "conv_6_3_no_positions": Row("--positions none", "25.2†", short_rate=0.009),
     "conv_1_1_no_positions": Row(f"{SHALLOW} --positions none", "20.1†"),
-    "conv_6_one_tower": Row("--encoder-type conv_one_tower", "22.9, against 28.5 for two"),
+    "conv_6_one_tower": Row("--encoder-type conv_one_tower", "22.9, against 28.5 for two", short_rate=0.009),
     "conv_6_3_no_skips": Row("--skips none", "no gain from depth"),
 }
 RECURRENT = "--optimizer adam --lr 3.125e-4 --lr-scheduler convnmt_anneal"
