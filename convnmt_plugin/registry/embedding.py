@@ -15,6 +15,7 @@ from fairseq.models import BaseFairseqModel, register_model, register_model_arch
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import MISSING
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from convnmt_plugin.nn.config import ENCODER_PRESETS, PoolingConfig
 from convnmt_plugin.nn.losses import distillation_loss, ranking_loss
@@ -38,6 +39,8 @@ class SentenceDataset(FairseqDataset):
         self.targets = targets
         self.pad = pad
         self.sizes = np.maximum.reduce([side.sizes for side in sides])
+        if "labels" in targets:  # A batch of one length would hold a few texts many times, so all count as equally long.
+            self.sizes = np.full(len(self.sizes), round(sides[0].sizes.mean()))
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -188,6 +191,12 @@ class SameLabel(SentenceCriterion):
     needs = "labels"
 
     def loss(self, model: SentenceModel, sample: Sample) -> Tensor:
-        sides = [with_gaps(sample[side], self.padding_idx) if model.training else sample[side] for side in SIDES]
-        vectors = torch.cat([model(tokens) for tokens in sides])
-        return same_label_loss(vectors, sample["labels"].repeat(2)) / 2
+        pad = self.padding_idx
+        tokens = pad_sequence([*sample["first"], *sample["second"]], batch_first=True, padding_value=pad)
+        lengths = tokens.ne(pad).sum(1)
+        if model.training:
+            tokens = with_gaps(tokens, pad)
+        kinds = lengths.log2().ceil().clamp(min=4)  # Texts of about one length share a pass, which saves padding.
+        groups = [kinds.eq(kind).nonzero()[:, 0] for kind in kinds.unique()]
+        vectors = torch.cat([model(tokens[rows, : lengths[rows].max()]) for rows in groups])
+        return same_label_loss(vectors, sample["labels"].repeat(2)[torch.cat(groups)]) / 2

@@ -52,7 +52,7 @@ DISTILLING = Recipe("convnmt_distillation", rate=4e-3, epochs=3, sides=1)
 PAIRING = Recipe("convnmt_ranking", rate=8e-3, epochs=6, sides=2)
 TUNING_ON_PAIRS = Recipe("convnmt_ranking", rate=1e-3, epochs=6, sides=2)
 TUNING_ON_LABELS = Recipe(
-    "convnmt_labels", rate=0.014, epochs=1, sides=2, fewest_updates=60, matrix_share=0.1, freezes_towers=True
+    "convnmt_labels", rate=0.009, epochs=1, sides=2, fewest_updates=60, matrix_share=0.1, freezes_towers=True
 )
 
 

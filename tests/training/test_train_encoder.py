@@ -47,7 +47,7 @@ def test_labels_teach_what_the_parent_did_not_know(tmp_path):
     table = write(tmp_path / "days.csv", "text,category\n" + "".join(rows))
     words = ["train", "--task", "embed", "--train", table, "--out", tmp_path / "run", "--valid-size", 8]
     assert "Add --from" in convnmt(*words, fails=True).stderr
-    result = convnmt(*words, "--from", "bundled", "--", "--max-update", 20, "--warmup-updates", 2)
+    result = convnmt(*words, "--from", "bundled", "--", "--max-update", 60)
     assert "48 rows read = 40 kept + 8 held out" in result.stderr
     assert scores(result, "Validation before fine-tuning")[0] < 0.5 < 0.8 < scores(result)[0]
     tuned = SentenceEncoder.load(tmp_path / "run/model")
