@@ -1,7 +1,8 @@
 """An export gives its model the smallest shortlist that leaves the translations of the validation set nearly alone.
 
 BLEU on a few hundred sentences is too noisy to tell 0.1 from 0.3. So the model translates them once with all words,
-and a shortlist is judged by the share of those translations' subwords that it lacks, which every sentence informs.
+and a shortlist is judged by the share that it lacks of the right subwords: those that the reference holds too. The
+others are mostly guesses at words that the model does not know, and another guess does as well.
 """
 
 import logging
@@ -24,12 +25,12 @@ from convnmt_plugin.training.binarized import sentences_of
 from convnmt_plugin.training.checkpoints import dictionaries
 
 # A size is the number of common words, and that of the words aligned to each source word.
-FAST_SIZES = list(product((100, 200, 400, 800, 1600, 3200, 6400), (20, 40)))
+FAST_SIZES = list(product((100, 200, 400, 800, 1600, 3200, 6400), (20, 40, 70)))
 PAPER_SIZES = list(product((500, 1000, 2000, 4000, 8000), (50, 100)))
-UNMEASURED = (800, 50)  # This size serves where there is no validation set, or no engine to translate it.
-MOST_MISSED = 0.01  # the share of the subwords that a shortlist may lack
+UNMEASURED = (800, 50)  # This size serves where the validation set is too small to tell, or no engine can translate it.
+MOST_MISSED = 0.0012  # of the right subwords. BLEU falls by a little over twice that share of itself.
 MOST_ALIGNED_PAIRS = 200_000
-MOST_SENTENCES = 500
+MOST_SENTENCES = 1000
 BEAM = 2
 log = logging.getLogger(__name__)
 
@@ -38,13 +39,20 @@ class Trial(NamedTuple):
     """A trial says how a shortlist does on the validation set."""
 
     shortlist: Shortlist
-    missed: float  # the share of the translations' subwords that it lacks
+    missed: float  # the share of the right subwords that it lacks
     size: float  # the mean number of words that it scores for a sentence
 
 
 def lexicon_for(data: Path, languages: tuple[str, str], threads: int | None = None) -> Lexicon:
     """Learn which target words go with each source word from the binarized training pairs, or read it from there."""
     return lexicon_of(data, languages, dictionaries(data, languages), MOST_ALIGNED_PAIRS, threads=threads)
+
+
+def shortlist_of(model: SavedModel, lexicon: Lexicon, common: int, aligned: int) -> Shortlist:
+    """Make a shortlist of these sizes. Each source word also brings its own copy, for names and numbers."""
+    target_ids = {word: i for i, word in enumerate(model.target_vocabulary)}
+    copies = [target_ids.get(word, END) for word in model.source_vocabulary]
+    return Shortlist(lexicon.common[:common], np.column_stack([copies, lexicon.aligned[:, :aligned]]))
 
 
 def shortlist_for(model: SavedModel, data: Path, languages: tuple[str, str]) -> Shortlist | None:
@@ -57,33 +65,38 @@ def shortlist_for(model: SavedModel, data: Path, languages: tuple[str, str]) -> 
     except ConvnmtError as reason:
         log.warning("%s Without a shortlist, the model translates more slowly.", reason)
         return None
-    target_ids = {word: i for i, word in enumerate(model.target_vocabulary)}
-    copies = [target_ids.get(word, END) for word in model.source_vocabulary]  # for names and numbers
 
     def of_sizes(common: int, aligned: int) -> Shortlist:
-        own = Shortlist(lexicon.common[:common], np.column_stack([copies, lexicon.aligned[:, :aligned]]))
+        own = shortlist_of(model, lexicon, common, aligned)
         return joint_shortlist(own, inherited) if inherited else own
 
-    valid = sentences_of(data, "valid", languages, languages[0], MOST_SENTENCES)
-    sources = [source for source in valid if len(source) <= LONGEST_SOURCE]
-    if not (sources and _has_engine(model)):
+    sources, right = _right_subwords(model, data, languages) if _has_engine(model) else ([], [])
+    if sum(map(len, right)) * MOST_MISSED < 1:
         return of_sizes(*UNMEASURED)
-    translations = [words for words, _ in native.NativeSearch(model, shortlist=False).translate(sources, BEAM)]
     choices = FAST_SIZES if model.architecture == FAST else PAPER_SIZES
-    trials = [trial_of(of_sizes(*sizes), sources, translations) for sizes in choices]
+    trials = [trial_of(of_sizes(*sizes), sources, right) for sizes in choices]
     enough = max(MOST_MISSED, min(trial.missed for trial in trials))
     return min((trial for trial in trials if trial.missed <= enough), key=lambda trial: trial.size).shortlist
 
 
-def trial_of(shortlist: Shortlist, sources: Sentences, translations: Sentences) -> Trial:
-    """Measure what a shortlist lacks of the `translations` of `sources`, and how many words it scores for them."""
+def trial_of(shortlist: Shortlist, sources: Sentences, wanted: Sentences) -> Trial:
+    """Measure what a shortlist lacks of the subwords `wanted` for `sources`, and how many words it scores for them."""
     common = set(shortlist.common.tolist())
     missed = size = 0
-    for source, translation in zip(sources, translations):
+    for source, words in zip(sources, wanted):
         others = set(shortlist.aligned[source].ravel().tolist()) - common
-        missed += sum(word not in common and word not in others for word in translation)
+        missed += sum(word not in common and word not in others for word in words)
         size += len(common) + len(others)
-    return Trial(shortlist, missed / max(1, sum(map(len, translations))), size / len(sources))
+    return Trial(shortlist, missed / sum(map(len, wanted)), size / len(sources))
+
+
+def _right_subwords(model: SavedModel, data: Path, languages: tuple[str, str]) -> tuple[Sentences, Sentences]:
+    """Give validation sources, and the subwords of their translations with all words that their references share."""
+    sides = (sentences_of(data, "valid", languages, language, MOST_SENTENCES) for language in languages)
+    pairs = [(source, set(reference)) for source, reference in zip(*sides) if len(source) <= LONGEST_SOURCE]
+    sources = [source for source, _ in pairs]
+    found = native.NativeSearch(model, shortlist=False).translate(sources, BEAM)
+    return sources, [[word for word in words if word in pair[1]] for (words, _), pair in zip(found, pairs)]
 
 
 def _has_engine(model: SavedModel) -> bool:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchlib.rivals import DATA_RUN
 from convnmt_plugin.store.model_folder import SavedModel, load_model
 from convnmt_plugin.system.files import atomic_folder, write_text
 
@@ -14,19 +15,27 @@ FIREFOX_WIDTH = 256
 FIREFOX_FEED_FORWARD = 1536
 
 
-def converted(rival: Path, data_run: Path, folder: Path) -> Path:
-    """Convert into `folder` the Transformer that `train_rival` left in `rival`, unless that has been done."""
+def converted(rival: Path, ours: Path, folder: Path) -> Path:
+    """Convert into `folder` the Transformer that `train_rival` left in `rival`, unless that has been done.
+
+    Its shortlist is of its own subwords, and has the sizes of that of our run.
+    """
     if folder.exists():
         return folder
     from ctranslate2.converters import FairseqConverter
 
     import convnmt_plugin.registry  # noqa: F401  The checkpoint names our task.
+    from convnmt_plugin.training.shortlist import lexicon_for, shortlist_of
 
+    data_run = rival / DATA_RUN
+    saved, like = load_model(data_run / "model"), load_model(ours / "model").shortlist
+    lexicon = lexicon_for(data_run / "data", (saved.text.source.language, saved.text.target.language))
+    saved.shortlist = shortlist_of(saved, lexicon, len(like.common), like.aligned.shape[1] - 1)
     with atomic_folder(folder) as draft:
         checkpoint = str(rival / "checkpoints" / "checkpoint_best.pt")  # A benchmark made it, so it can be trusted.
         converter = FairseqConverter(checkpoint, str(data_run / "data"), unsafe_deserialization=True)
         converter.convert(str(draft), quantization="int8", force=True)
-        write_text(draft / "vmap.txt", _vocabulary_map(load_model(data_run / "model")))
+        write_text(draft / "vmap.txt", _vocabulary_map(saved))
     return folder
 
 

@@ -25,11 +25,32 @@ def test_the_smallest_size_that_keeps_the_translations_is_chosen(model, data, mo
     saved = load_model(model)
     everything = len(saved.target_vocabulary)
     monkeypatch.setattr(shortlist, "FAST_SIZES", [(everything, 0), (1, 0), (1, 50), (2, 0)])
+    monkeypatch.setattr(shortlist, "MOST_MISSED", 0.01)  # The validation set is too small for the usual share.
     saved.shortlist = shortlist_for(saved, data, LANGUAGES)
     assert (len(saved.shortlist.common), saved.shortlist.aligned.shape[1]) == (1, 51)
     sources = sentences_of(data, "valid", LANGUAGES, "en", 50)
     short, whole = (NativeSearch(saved, shortlist=each).translate(sources, 2) for each in (True, False))
     assert sum(one[0] == other[0] for one, other in zip(short, whole)) >= 47
+
+
+def test_only_the_subwords_that_the_reference_holds_need_a_place(model, data, monkeypatch):
+    saved = load_model(model)
+    monkeypatch.setattr(shortlist, "FAST_SIZES", [(1, 0), (1, 50)])
+    monkeypatch.setattr(shortlist, "MOST_MISSED", 0.1)
+    assert shortlist_for(saved, data, LANGUAGES).aligned.shape[1] == 51
+    commonest = shortlist.lexicon_for(data, LANGUAGES).common[:1].tolist()
+
+    def with_other_references(data, split, languages, language, most):
+        sentences = sentences_of(data, split, languages, language, most)
+        return sentences if language == "en" else [commonest] * len(sentences)
+
+    monkeypatch.setattr(shortlist, "sentences_of", with_other_references)
+    assert shortlist_for(saved, data, LANGUAGES).aligned.shape[1] == 1
+
+
+def test_a_validation_set_too_small_to_tell_gets_the_usual_size(model, data, monkeypatch):
+    monkeypatch.setattr(shortlist, "MOST_SENTENCES", 5)
+    assert shortlist_for(load_model(model), data, LANGUAGES).aligned.shape[1] == 1 + shortlist.UNMEASURED[1]
 
 
 @given(st.integers(0, 1000), st.integers(0, 30), st.integers(0, 3))
