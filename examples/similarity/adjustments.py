@@ -11,15 +11,28 @@ FLATTENING = 0.75  # on all log-weights
 CONSTANT = 0.2  # of a row's length
 
 
+def numbers_and_negations(vocabulary: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the tokens that are numbers, and those that negate."""
+    numbers = [piece.lstrip("#").isdigit() or piece in NUMBER_WORDS for piece in vocabulary]
+    return np.array(numbers), np.array([piece in NEGATIONS for piece in vocabulary])
+
+
+def add_constant(weights: dict[str, np.ndarray], size: float) -> None:
+    """Make each vector's last number a constant, as long as a row whose numbers have this `size`.
+
+    People forgive a difference more in a long text. Its mean is a short vector, in which a constant weighs more.
+    """
+    table = weights["W.weight"]
+    table[:, -1] = weights["W_c.weight"][-1] = 0
+    weights["W_c.bias"][-1] = size * table.shape[1] ** 0.5
+
+
 def adjust(model) -> None:
     """Change the weights of a model that `load_encoder` read."""
     weights = model.weights
     table = weights["W.weight"]
-    numbers = np.array([piece.lstrip("#").isdigit() or piece in NUMBER_WORDS for piece in model.vocabulary])
-    negations = np.array([piece in NEGATIONS for piece in model.vocabulary])
+    numbers, negations = numbers_and_negations(model.vocabulary)
     weights["b"] = FLATTENING * (weights["b"] + NUMBER_WEIGHT * numbers + NEGATION_WEIGHT * negations)
     weights["w_a.weight"] *= FLATTENING
     table[numbers] += np.random.default_rng(0).normal(0, NUMBER_NOISE * TABLE_SIZE, table[numbers].shape)
-    # People forgive a difference more in a long text. Its mean is a short vector, in which a constant weighs more.
-    table[:, -1] = weights["W_c.weight"][-1] = 0
-    weights["W_c.bias"][-1] = CONSTANT * TABLE_SIZE * table.shape[1] ** 0.5
+    add_constant(weights, CONSTANT * TABLE_SIZE)

@@ -14,6 +14,7 @@ from benchlib.systems import Fairseq, System
 BEAMS = (5, 1)
 TURNS = 3  # that the main systems take, so that a slow minute of the machine cannot hit only one of them
 LATENCY_LINES = 500
+PAST_THE_BEST = 1.2  # No larger batch is tried after one that took so many times the best one's time.
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Section:
         for size in system.batch_sizes:
             system.batch_size[beam] = size
             seconds[size] = system.timed(sources, beam, 1)[0]
-            if size >= len(sources):
+            if size >= len(sources) or seconds[size] > PAST_THE_BEST * min(seconds.values()):
                 break
         return min(seconds, key=seconds.get)
 

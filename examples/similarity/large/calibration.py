@@ -3,12 +3,16 @@
 The numbers were chosen on STS dev, and checked on intents and on search.
 """
 
+import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-NUMBER_WORDS = set("two three four five six seven eight nine ten".split())
-NEGATIONS = set("not no never t nothing nobody none without cannot".split())  # t is the end of "don't"
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+from adjustments import add_constant, numbers_and_negations
+
 NUMBER_WEIGHT, NEGATION_WEIGHT = 0.4, 0.2  # added to a token's log-weight
 NUMBER_NOISE = 1.6  # of a row's size. To the teachers, one number is much like another.
 FLATTENING = 0.95  # on all log-weights
@@ -22,8 +26,7 @@ def calibrate(model: Any) -> None:
     table = weights["W.weight"]
     size = np.median(table.std(axis=1))
     chance = np.random.default_rng(0)
-    numbers = np.array([piece.lstrip("#").isdigit() or piece in NUMBER_WORDS for piece in model.vocabulary])
-    negations = np.array([piece in NEGATIONS for piece in model.vocabulary])
+    numbers, negations = numbers_and_negations(model.vocabulary)
     weights["b"] += NUMBER_WEIGHT * numbers + NEGATION_WEIGHT * negations
     weights["b"] *= FLATTENING
     weights["w_a.weight"] *= FLATTENING
@@ -31,7 +34,4 @@ def calibrate(model: Any) -> None:
     table[hashed] = chance.normal(0, HASHED_SIZE * size, table[hashed].shape)
     weights["b"][hashed] = np.median(weights["b"]) + HASHED_WEIGHT
     table[numbers] += chance.normal(0, NUMBER_NOISE * size, table[numbers].shape)
-    # People forgive a difference more in a long text. Its mean is a short vector, in which a constant weighs more.
-    table[:, -1] = 0
-    weights["W_c.weight"][-1] = 0
-    weights["W_c.bias"][-1] = CONSTANT * size * table.shape[1] ** 0.5
+    add_constant(weights, CONSTANT * size)
