@@ -147,6 +147,12 @@ PATCHES = [
         r'        parser.error("the following arguments are required: --arch/-a")',
     ),
     Patch(
+        "a forgotten --user-dir or --task gave pages of usage, and no remedy",
+        "fairseq/options.py",
+        r"(?m)^    parser = argparse.ArgumentParser\(allow_abbrev=False\)$",
+        r"    from fairseq.advising_parser import AdvisingParser\n\n    parser = AdvisingParser(allow_abbrev=False)",
+    ),
+    Patch(
         "a checkpoint whose architecture is not registered failed with a KeyError or a page of settings",
         "fairseq/checkpoint_utils.py",
         r"(?m)^( +)if task is None:\n +task = tasks.setup_task\(cfg.task\)$",

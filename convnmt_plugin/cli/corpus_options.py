@@ -3,7 +3,7 @@
 import argparse
 import logging
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ PLACEHOLDERS = "teach the model to carry numbers, names and codes over (default:
 WEIGHT = "how often training sees each pair of the corpus named just before, relative to the others' (default: 1)"
 NOISE = "train on some sources with typos, in other case, without a final stop, or as single words"
 BACK_TRANSLATOR = "what translates that text into --src: a folder, a bundled name or a Hugging Face name"
+TABLE_RULES = Rules(max_length=10_000, max_ratio=0.0)  # A ticket may be long, and its duplicate short.
 WEIGHTED = ("train", "back_translate")
 WIDEST_WEIGHTS = 1000  # The heaviest corpus is written out so many times at most.
 PAIRS_AT_ONCE = 2000
@@ -83,17 +84,22 @@ def add_data(parser: argparse.ArgumentParser, for_training: bool) -> None:
     rules.add_argument(
         "--max-length",
         type=at_least(1),
-        default=Rules.max_length,
         metavar="N",
-        help="characters (default: %(default)s)",
+        help=f"characters (default: {Rules.max_length}, and {TABLE_RULES.max_length} for labels and duplicates)",
     )
     rules.add_argument(
         "--max-ratio",
         type=at_least(0, float),
-        default=Rules.max_ratio,
         metavar="R",
-        help="of the sides' lengths, beyond what is usual in the corpus; 0 for any (default: %(default)s)",
+        help="of the sides' lengths, beyond what is usual in the corpus; 0 for any "
+        f"(default: {Rules.max_ratio}, and 0 for duplicates)",
     )
+
+
+def _rules_of(args: argparse.Namespace) -> Rules:
+    is_table = getattr(args, "task", None) == "embed" and not (args.src or args.teacher)
+    given = {each.name: value for each in fields(Rules) if (value := getattr(args, each.name)) is not None}
+    return replace(TABLE_RULES if is_table else Rules(), **given)
 
 
 def data_options_of(args: argparse.Namespace) -> Any:
@@ -114,7 +120,7 @@ def data_options_of(args: argparse.Namespace) -> Any:
         train=args.train,
         valid=args.valid,
         test=args.test,
-        rules=Rules(**{each.name: getattr(args, each.name) for each in fields(Rules)}),
+        rules=_rules_of(args),
         valid_size=args.valid_size,
         test_size=args.test_size,
         seed=args.seed,

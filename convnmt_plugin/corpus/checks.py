@@ -59,7 +59,8 @@ def review_corpus(
     """
     count = sum(size for _, size in parts)
     review = Review(turned=np.zeros(count, bool), left_out=np.zeros(count, np.int8))
-    trusts = trusts or (reading.src, reading.tgt) == UNNAMED_SIDES
+    if (reading.src, reading.tgt) == UNNAMED_SIDES:  # Duplicates are of one language, and do not match word for word.
+        return review
     start = 0
     for (name, size), sample in zip(parts, _samples(read(), [size for _, size in parts])):
         if verdict := check_languages(sample, reading):

@@ -49,7 +49,7 @@ def add_stock_flags(parser: ArgumentParser, config: TowerConfig) -> None:
     for side in ("encoder", "decoder"):
         parser.add_argument(f"--{side}-embed-dim", type=int, help="the same as --embed-dim")
         parser.add_argument(f"--{side}-embed-path", help=f"text file of word vectors that the {side} starts from")
-    parser.add_argument("--encoder-layers", type=int, help="layers of each tower that has no flag of its own")
+    parser.add_argument("--encoder-layers", type=int, help="layers of a recurrent encoder, or of each tower")
     parser.add_argument("--decoder-out-embed-dim", type=int, help="width of the output layer")
     parser.add_argument("--share-all-embeddings", action="store_true", help="one table for all words and the output")
     parser.add_argument(

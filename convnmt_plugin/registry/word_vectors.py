@@ -22,7 +22,7 @@ def load_word_vectors(path: str, words: Dictionary, tables: list[nn.Embedding]) 
     for number, (word, *values) in _rows(path):
         if len(values) != width:
             raise ConvnmtError(
-                f"{path}, line {number}: the vector has {len(values)} numbers, and --embed-dim is {width}."
+                f"{path}, line {number}: the vector has {len(values)} numbers, and the model's embeddings have {width}."
             )
         name = word.decode("utf-8", "replace")
         if name not in words:

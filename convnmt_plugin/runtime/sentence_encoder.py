@@ -24,8 +24,15 @@ PROGRESS_STEP = 16 * SHARE  # texts between two updates of a progress bar
 class SentenceEncoder:
     """A sentence encoder gives each text a vector. It is safe from many threads and after a fork, and it pickles."""
 
-    def __init__(self, saved: SavedEncoder, folder: Path, threads: int | None, exact: bool) -> None:
-        """Build an encoder of what a folder held. Programs call `load`."""
+    def __init__(
+        self, path: str | os.PathLike[str] | None = None, *, threads: int | None = None, exact: bool = False
+    ) -> None:
+        """Open a model as `load` does, in the way that a SentenceTransformer is opened."""
+        check_threads(threads)
+        folder = find_model(path, ENCODER)
+        self._build(load_encoder(folder, compact=True), folder, threads, exact)
+
+    def _build(self, saved: SavedEncoder, folder: Path, threads: int | None, exact: bool) -> None:
         self.dimension: int = saved.weights["W.weight"].shape[1]
         self.folder = folder
         self.digest = saved.digest
@@ -56,15 +63,13 @@ class SentenceEncoder:
         threads: by default, as many as the process may use.
         exact: compute in float and not in int8, which is several times slower.
         """
-        check_threads(threads)
-        folder = find_model(path, ENCODER)
-        return cls(load_encoder(folder, compact=True), folder, threads, exact)
+        return cls(path, threads=threads, exact=exact)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the model whole, so that it needs no folder where it arrives. The bundled one is there already."""
         if self._saved is None:
             return load_bundled, (partial(_load, type(self), **self._options), self.folder.name)
-        return partial(type(self), self._saved, self.folder, **self._options), ()
+        return partial(_rebuilt, type(self), self._saved, self.folder, **self._options), ()
 
     def encode(
         self,
@@ -73,24 +78,32 @@ class SentenceEncoder:
         batch_size: int = 32,
         show_progress_bar: bool | None = None,
         convert_to_numpy: bool = True,
+        convert_to_tensor: bool = False,
+        device: str | None = None,
         normalize_embeddings: bool = False,
     ) -> Any:
         """Give float32 vectors [texts, dimension], or [dimension] for a str. No text is cut.
 
         Each vector has length 1, except that a text with nothing in it gets zeros, and is so similar to nothing.
 
-        The keywords are a SentenceTransformer's. Without `convert_to_numpy`, each vector is a torch tensor in a list.
+        The keywords are a SentenceTransformer's. Without `convert_to_numpy`, each vector is a torch tensor in a list,
+        and `convert_to_tensor` gives one tensor of all. The only `device` is the CPU.
         `batch_size` and `normalize_embeddings` change nothing: texts are not padded, and the model itself normalises.
         """
         if batch_size < 1:
             raise ConvnmtError(f"The batch size must be at least 1, not {batch_size}.")
+        if device is not None and str(device) != "cpu":
+            raise ConvnmtError(f"Sentence vectors are computed on the CPU, and not on {device}. Leave the device out.")
         texts = texts_of(sentences)
         vectors = np.empty((len(texts), self.dimension), np.float32)
         if show_progress_bar:
             self._fill_with_progress(vectors, texts)
         else:
             self._fill(vectors, texts)
-        results = vectors if convert_to_numpy else _as_tensors(vectors)
+        if convert_to_tensor:
+            results = _as_tensor(vectors)
+        else:
+            results = vectors if convert_to_numpy else list(_as_tensor(vectors))
         return results[0] if isinstance(sentences, str) else results
 
     def get_sentence_embedding_dimension(self) -> int:
@@ -143,6 +156,12 @@ def _load(kind: type[SentenceEncoder], folder: Path, threads: int | None, exact:
     return kind.load(folder, threads=threads, exact=exact)
 
 
+def _rebuilt(kind: type[SentenceEncoder], saved: SavedEncoder, folder: Path, **options: Any) -> SentenceEncoder:
+    encoder = kind.__new__(kind)
+    encoder._build(saved, folder, **options)
+    return encoder
+
+
 def _holds_numbers(given: Any) -> bool:
     """Tell vectors from texts by their first item. What is neither is left for `texts_of` to refuse."""
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
@@ -153,8 +172,8 @@ def _holds_numbers(given: Any) -> bool:
     return first is not None and not isinstance(first, str | bytes)
 
 
-def _as_tensors(vectors: np.ndarray) -> list[Any]:
+def _as_tensor(vectors: np.ndarray) -> Any:
     with naming_what_to_install():
         import torch
 
-    return list(torch.from_numpy(vectors))
+    return torch.from_numpy(vectors)

@@ -10,6 +10,7 @@ from convnmt_plugin.store.vectors import Digests, read_origin, read_vectors
 from convnmt_plugin.system.errors import ConvnmtError
 
 AGAIN = "Run `convnmt embed` again."
+NAME_IT = "Name that one with --model, or run `convnmt embed` again."
 LARGEST_ROUNDING = 0.02  # by which a number computed in int8 may differ from one computed in float
 log = logging.getLogger(__name__)
 
@@ -17,9 +18,11 @@ log = logging.getLogger(__name__)
 def vectors_for(lines: list[str], encoder: SentenceEncoder, path: Path) -> np.ndarray:
     """Read the vectors of `lines` from `path`, and refuse them if a line was edited or another model made them."""
     vectors = read_vectors(path)
-    if vectors.shape != (len(lines), encoder.dimension):
-        wanted = f"{len(lines)} lines and a model of {encoder.dimension}"
-        raise ConvnmtError(f"{path} holds {len(vectors)} vectors of {vectors.shape[1]} numbers, for {wanted}. {AGAIN}")
+    if vectors.shape[1] != encoder.dimension:
+        widths = f"its vectors have {vectors.shape[1]} numbers, and this model's {encoder.dimension}"
+        raise ConvnmtError(f"{path} is from another model: {widths}. {NAME_IT}")
+    if len(vectors) != len(lines):
+        raise ConvnmtError(f"{path} holds {len(vectors)} vectors, for {len(lines)} lines. {AGAIN}")
     digests = Digests()
     digests.add(lines, vectors)
     actual = digests.origin(encoder.digest)
@@ -28,7 +31,7 @@ def vectors_for(lines: list[str], encoder: SentenceEncoder, path: Path) -> np.nd
         log.info("Nothing beside %s says what it was made of, so it is checked by embedding every line.", path)
         return _compared(vectors, encoder.encode(lines), path)
     if stored.model != actual.model:
-        raise ConvnmtError(f"{path} is from another model. Name that one with --model, or run `convnmt embed` again.")
+        raise ConvnmtError(f"{path} is from another model. {NAME_IT}")
     if stored.lines != actual.lines:
         raise ConvnmtError(f"{path} is of other lines: the text has changed since it was embedded. {AGAIN}")
     return vectors

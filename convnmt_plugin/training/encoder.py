@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from fairseq.data import data_utils
+
 from convnmt_plugin.nn.config import ENCODER_PRESETS, PoolingConfig
 from convnmt_plugin.preparation.embedding.labelled import is_labelled
 from convnmt_plugin.preparation.embedding.prepare import prepare_labelled, prepare_pairs, prepare_sentences
@@ -92,7 +94,7 @@ def train_encoder(
         weights = {f"net.{name}": weight for name, weight in first.weights.items()}
         fine_tuning.write_checkpoint(weights, architecture, first.settings, folder / FIRST_CHECKPOINT)
         seconds = run.seconds_left(options.minutes, began) if options.minutes else 60 * USUAL_MINUTES[1]
-        settings = _settings(first, tokens, recipe) | {"seed": data.seed}
+        settings = _settings(first, tokens, _longest(folder / DATA), recipe) | {"seed": data.seed}
         return command_of(settings, 0 if options.goes_by_updates else seconds, machine, options.fairseq_flags)
 
     settings = fingerprint(data, options.parent, None) | {
@@ -111,8 +113,14 @@ def _config(architecture: str, flags: list[str]) -> PoolingConfig:
     return with_flags(ENCODER_PRESETS[architecture], parser.parse_known_args(flags)[0])
 
 
-def _settings(first: SavedEncoder, tokens: int, recipe: Recipe) -> dict:
-    batch = min(BATCH, max(SMALLEST_BATCH, tokens // 50))
+def _longest(data: Path) -> int:
+    """Count the tokens of the longest prepared text, which a batch must hold."""
+    sides = (data_utils.load_indexed_dataset(str(index.with_suffix(""))) for index in data.glob("*.idx"))
+    return int(max(side.sizes.max(initial=0) for side in sides))
+
+
+def _settings(first: SavedEncoder, tokens: int, longest: int, recipe: Recipe) -> dict:
+    batch = max(longest, min(BATCH, max(SMALLEST_BATCH, tokens // 50)))
     updates = max(recipe.fewest_updates, recipe.epochs * tokens // recipe.sides // batch)
     log.info("At most %s updates of %s tokens. Flags after -- override these.", f"{updates:,}", f"{batch:,}")
     return {
@@ -127,7 +135,7 @@ def _settings(first: SavedEncoder, tokens: int, recipe: Recipe) -> dict:
         "warmup_updates": min(30, updates // 6),
         "max_update": updates,
         "max_tokens": batch,
-        "max_tokens_valid": 4 * BATCH,
+        "max_tokens_valid": max(batch, 4 * BATCH),
         "finetune_from_model": FIRST_CHECKPOINT,
     }
 

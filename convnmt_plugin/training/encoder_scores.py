@@ -41,7 +41,7 @@ def scores_of(encoder: SentenceEncoder, data: Path, split: str) -> dict[str, flo
         return {"mean cosine with the teacher": float((vectors[0] * taught).sum(1).mean())}
     scores = {}
     for a, b in (0, 1), (1, 0):
-        about = f"share of {len(sides[a]):,} {languages[a]} sentences nearest to their {languages[b]} partner"
+        about = f"accuracy on {len(sides[a]):,} held-out pairs, from {languages[a]} to the nearest of {languages[b]}"
         scores[about] = retrieval_accuracy(sides[a], sides[b], (vectors[a], vectors[b]))
     return scores
 

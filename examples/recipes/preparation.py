@@ -32,10 +32,19 @@ def download(work: Work) -> None:
         fetch(each, work.downloads, work.args.mirror)
 
 
+def check_binarized(work: Work) -> None:
+    """Refuse a folder of --binarized that lacks a dictionary or a split of this recipe's languages."""
+    if not work.data.is_dir():
+        raise ConvnmtError(f"There is no {work.data}.")
+    for code in work.recipe.languages:
+        for pattern in (f"dict.{code}.txt", *(f"{split}.*.{code}.idx" for split in SPLITS)):
+            if not any(work.data.glob(pattern)):
+                pair = "-".join(work.recipe.languages)
+                raise ConvnmtError(f"{work.data} has no {pattern}. --binarized takes {pair} data with a test set.")
+
+
 def prepare(work: Work) -> None:
     """Do all that needs no GPU: tokenise, binarize, and align words."""
-    if work.args.binarized and not work.data.is_dir():
-        raise ConvnmtError(f"There is no {work.data}.")
     if not work.data.exists():
         if not work.text.exists():
             with atomic_folder(work.text) as draft:
@@ -50,7 +59,9 @@ def prepare(work: Work) -> None:
 
 def vocabulary_flags(work: Work) -> list[str]:
     """Return the flags by which fairseq-preprocess makes this setting's dictionaries."""
-    return work.recipe.vocabulary_flags.split() if work.is_paper else ["--joined-dictionary"]
+    flags = work.recipe.vocabulary_flags.split() if work.is_paper else []
+    is_joined = not work.is_paper or "--share-all-embeddings" in work.args.fairseq_flags
+    return flags + ["--joined-dictionary"] * is_joined
 
 
 def _pairs(work: Work, split: str) -> Iterator[RawPair]:

@@ -57,8 +57,11 @@ def run(recipe: Recipe, parser: argparse.ArgumentParser, job: Callable[[Work], N
     log = logging.getLogger("convnmt_plugin")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    work = Work(recipe, args)
     try:
-        job(Work(recipe, args))
+        if args.binarized:
+            preparation.check_binarized(work)
+        job(work)
     except (ConvnmtError, OSError) as error:
         sys.exit(f"{recipe.name}: {error}")
 

@@ -68,6 +68,27 @@ def test_an_unclear_folder_of_text_is_refused(split, names, cause, tmp_path):
         files_of(tmp_path, split, ("en", "de"))
 
 
+@pytest.mark.parametrize("line", ["Two men are outs@@ ide .", "▁Two ▁men ▁are ▁outs ide ."])
+def test_text_in_subwords_is_refused(line, tmp_path):
+    write(tmp_path / "train.en", f"A dog .\n{line}\n")
+    write(tmp_path / "train.de", "Ein Hund .\nZwei Männer .\n")
+    with pytest.raises(ConvnmtError, match=r"train\.en is in subwords"):
+        files_of(tmp_path, "train", ("en", "de"))
+
+
+def test_binarized_data_must_be_of_the_recipes_languages_and_named_as_such(run_recipe, data):
+    with pytest.raises(SystemExit, match="takes en-fr data"):
+        run_recipe("wmt14_en_fr", "--dry-run", "--binarized", data)
+    with pytest.raises(SystemExit, match="with --binarized"):
+        run_recipe("wmt14_en_fr", "--dry-run", "--text", data)
+
+
+def test_one_table_for_all_words_joins_the_dictionaries(run_recipe, monkeypatch):
+    free_space(monkeypatch, 1e12)
+    assert "--joined-dictionary" not in run_recipe("wmt14_en_fr", "--dry-run")
+    assert "--joined-dictionary" in run_recipe("wmt14_en_fr", "--dry-run", "--", "--share-all-embeddings")
+
+
 def test_every_part_is_read_and_romanian_gets_one_spelling(tmp_path):
     cedillas, commas = "\u015ei \u0163ara s-a dus.", "\u0218i \u021bara s-a dus."
     for part, romanian in (("train", cedillas), ("train-2", commas), ("valid", commas), ("test", commas)):

@@ -14,7 +14,9 @@ from helpers import command, field, state_of, write
 
 import convnmt_plugin.registry  # noqa: F401
 from convnmt_plugin import ConvnmtError
+from convnmt_plugin.nn.config import flag_of
 from convnmt_plugin.registry.models import SCALING_KEY
+from convnmt_plugin.registry.task import TaskConfig
 
 BASE, FAST, PAPER = "conv_encoder_gru", "conv_encoder_gru_fast", "conv_encoder_gru_iwslt_de_en"
 both = pytest.mark.parametrize("arch", [BASE, FAST])
@@ -256,6 +258,26 @@ def test_help_lists_the_architectures_flags():
     text = command("fairseq-train", *words).stdout
     assert "--readout-dim" in text
     assert "--muon-momentum" in text
+
+
+def test_training_without_user_dir_says_to_add_it(apart):
+    told = command("fairseq-train", apart, "--arch", BASE, fails=True).stderr
+    assert told.endswith(f"invalid choice: '{BASE}'. Add --user-dir convnmt_plugin.\n")
+    assert "usage:" not in told
+
+
+@pytest.mark.parametrize(
+    ("flags", "remedy"),
+    [
+        *((f"{flag_of(name)}=1", "Add --task convnmt_translation") for name in TaskConfig.__annotations__),
+        ("--decoder-hidden-size 32", "take --hidden-dim"),
+        ("--encoder-bidirectional", "take --encoder-type bilstm"),
+    ],
+)
+def test_a_flag_of_another_task_or_model_is_refused_with_a_remedy(flags, remedy, apart, capsys):
+    with pytest.raises(SystemExit):
+        parsed(apart, BASE, flags)
+    assert remedy in capsys.readouterr().err
 
 
 def test_generating_without_user_dir_says_to_add_it(apart, tmp_path):

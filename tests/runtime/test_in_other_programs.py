@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from convnmt_plugin import SentenceEncoder, Translator
+from convnmt_plugin import ConvnmtError, SentenceEncoder, Translator
 from convnmt_plugin.runtime import sentence_encoder
 
 TEXTS = ["A dog barks.", "Taxes rose.", "The puppy is barking.", "The tax is higher.", "Dogs run.", "Pay your taxes."]
@@ -38,6 +38,15 @@ def test_encode_takes_a_sentence_transformers_keywords(encoder, capsys, monkeypa
 
 
 @pytest.mark.torch
+def test_a_sentence_transformers_way_to_open_a_model_and_to_ask_for_a_tensor():
+    encoder = SentenceEncoder("similarity-en-large")
+    tensor = encoder.encode(TEXTS, convert_to_tensor=True, device="cpu")
+    np.testing.assert_equal(tensor.numpy(), SentenceEncoder.load("similarity-en-large").encode(TEXTS))
+    assert encoder.encode(TEXTS[0], convert_to_tensor=True).shape == (384,)
+    with pytest.raises(ConvnmtError, match="not on cuda"):
+        encoder.encode(TEXTS, device="cuda")
+
+
 def test_without_convert_to_numpy_each_vector_is_a_tensor(encoder):
     tensors = encoder.encode(TEXTS, convert_to_numpy=False)
     assert isinstance(tensors, list)

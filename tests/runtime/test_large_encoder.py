@@ -40,6 +40,12 @@ def test_an_emoji_means_what_it_shows(large):
     assert similar.argmax(1).tolist() == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize("emoji", ["😡", "😡😡", "🙏🙏🙏", "🔥👍"])
+def test_emoji_do_not_outweigh_the_words_beside_them(large, emoji):
+    others = ["Someone took my card", f"Where is my parcel {emoji}"]
+    assert large.similarity(f"My card was stolen {emoji}", others).argmax() == 0
+
+
 @pytest.mark.parametrize(
     ("text", "alike", "other"),
     [

@@ -65,6 +65,12 @@ def test_a_model_is_known_by_its_content(tmp_path):
         vectors_for(LINES, SentenceEncoder.load(tmp_path / "tuned"), path)
 
 
+def test_vectors_of_another_width_ask_for_their_model(encoder, tmp_path):
+    path = embed(LINES, tmp_path / "v.npy", "--model", "similarity-en-large")
+    with pytest.raises(ConvnmtError, match="Name that one with --model"):
+        vectors_for(LINES, encoder, path)
+
+
 def test_the_origin_of_an_earlier_file_is_not_believed(encoder, tmp_path):
     lines = ["A dog runs.", "Taxes rose.", "It rains."]
     path = embed(lines, tmp_path / "v.npy")

@@ -57,10 +57,11 @@ def test_labels_teach_what_the_parent_did_not_know(tmp_path):
 def test_duplicates_need_no_names_for_their_sides(corpus, tmp_path):
     pairs = list(zip(lines_of(corpus / "train.en"), lines_of(corpus / "train.de")))[:300]
     rows = [f"{first}\t{second}\t{int(i % 3 > 0)}\n" for i, (first, second) in enumerate(pairs)]
+    rows.append(f"{'a b ' * 2200}\tA short duplicate of a ticket that is longer than a batch.\t1\n")
     table = write(tmp_path / "pairs.tsv", "question1\tquestion2\tis_duplicate\n" + "".join(rows))
     words = ["train", "--task", "embed", "--train", table, "--out", tmp_path / "run", "--valid-size", 40]
     result = convnmt(*words, "--from", ROOT / "tests/samples/2/encoder/model", "--", "--max-update", 30, "--lr", 0.01)
-    assert "100 labelled as no match" in result.stderr
+    assert "100 dropped (100 labelled as no match" in result.stderr
     before = scores(result, "Validation before fine-tuning")
     assert len(before) == 2
     assert sum(scores(result)) > sum(before)

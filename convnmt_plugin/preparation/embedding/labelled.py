@@ -54,7 +54,7 @@ def write_labelled(options: DataOptions, folder: Path) -> None:
         splits[split] = _given(rows[split], split, train) if files[split] else _take(train, size, chance)
     if not splits["valid"]:
         raise ConvnmtError("No label has a third text that could be held out. Bring more texts, or pass --valid.")
-    log.info("%s", summary("rows", _count(train), usable, dropped.reasons))
+    log.info("%s", summary("rows", _count(train), usable, dropped.reasons, folder))
     sizes = [len(texts) for texts in train.values()]
     log.info("%d labels, with %d to %d texts each to train on.", len(train), min(sizes), max(sizes))
     (folder / "text").mkdir()

@@ -79,7 +79,7 @@ def prepare_sentences(
     for split, (texts, labels) in splits.items():
         write_text(text_file(folder, split, SIDES[0]), "".join(f"{text}\n" for text in texts))
         np.save(folder / VECTORS.format(split=split), project(labels))
-    log.info("%s", summary("lines", len(splits["train"][0]), len(labelled), reasons))
+    log.info("%s", summary("lines", len(splits["train"][0]), len(labelled), reasons, folder))
     counts = _binarize(folder, pieces, SIDES[:1])
     return first_model(architecture, config, pieces, counts, project.table(tokens)), int(counts.sum())
 

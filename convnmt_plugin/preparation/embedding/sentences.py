@@ -66,11 +66,13 @@ def files_by_split(options: DataOptions, splits: tuple[str, ...]) -> dict[str, l
     return files
 
 
-def summary(unit: str, kept: int, usable: int, reasons: Counter[str]) -> str:
-    """Say in one line what became of the lines or rows that were read."""
+def summary(unit: str, kept: int, usable: int, reasons: Counter[str], draft: Path) -> str:
+    """Say in one line what became of the lines or rows that were read into the `draft` of a run's data."""
     why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
     counts = f"{usable + reasons.total():,} {unit} read = {kept:,} kept + {usable - kept:,} held out"
-    return f"{counts} + {reasons.total():,} dropped" + (f" ({why}; see data/{DROPPED})." if why else ".")
+    return f"{counts} + {reasons.total():,} dropped" + (
+        f" ({why}; see {draft.with_name('data') / DROPPED})." if why else "."
+    )
 
 
 def _lines(sources: list[Source], options: DataOptions) -> Iterator[tuple[str, str]]:
