@@ -60,6 +60,7 @@ MAY_BE_AFTER_NOON = re.compile(
     r"\bp\.? ?m\b|soir|midi|nuit|abend|mittag|nacht|tarde|noche|sera|pomeriggio|noite|avond|middag|sear|amiaz"
 )
 CURRENCIES = [re.compile(each).search for each in (r"€|\beur(?:os?)?\b", r"\$|\bd[oó]l+ar|\busd\b", "£", "¥")]
+CURRENCY_SIGNS = ("€", "eur", "$", "dol", "dól", "usd", "£", "¥")  # Each match above holds one, and few texts do.
 
 
 class Measure(NamedTuple):
@@ -98,7 +99,10 @@ class KeyWords:
 
     def changes_currency(self, source: str, output: str) -> bool:
         """Say whether the source names a currency, and the output one that the source does not."""
-        own, written = ({each for each in CURRENCIES if each(text.lower())} for text in (source, output))
+        source, output = source.lower(), output.lower()
+        if not any(sign in output for sign in CURRENCY_SIGNS):
+            return False
+        own, written = ({each for each in CURRENCIES if each(text)} for text in (source, output))
         return bool(own and written - own)
 
 

@@ -70,7 +70,7 @@ class Engine:
 class CTranslate2:
     """This system is CTranslate2 in int8, on a Transformer that has the vocabulary of `ours`."""
 
-    batch_sizes = (4, 8, 16, 32, 64, 128, 256)
+    batch_sizes = (2, 4, 8, 16, 32, 64, 128, 256)
     is_trained = True
 
     def __init__(self, folder: Path, ours: Engine, shortlist: bool = True) -> None:
