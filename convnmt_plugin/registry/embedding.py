@@ -39,9 +39,8 @@ class SentenceDataset(FairseqDataset):
         self.targets = targets
         self.pad = pad
         self.sizes = np.maximum.reduce([side.sizes for side in sides])
-        if (
-            "labels" in targets
-        ):  # A batch of one length would hold a few texts many times, so all count as equally long.
+        # A batch of one length would hold a few labelled texts many times, so these all count as equally long.
+        if "labels" in targets:
             self.sizes = np.full(len(self.sizes), round(sides[0].sizes.mean()))
 
     def __len__(self) -> int:

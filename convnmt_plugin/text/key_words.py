@@ -1,4 +1,4 @@
-"""Without a negation, a magnitude or a unit, a translation says something else. Eight languages have lists."""
+"""This module finds the negations, magnitudes, units and currencies that a translation lost, in eight languages."""
 
 import re
 from typing import NamedTuple

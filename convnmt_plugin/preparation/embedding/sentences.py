@@ -70,9 +70,8 @@ def summary(unit: str, kept: int, usable: int, reasons: Counter[str], draft: Pat
     """Say in one line what became of the lines or rows that were read into the `draft` of a run's data."""
     why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
     counts = f"{usable + reasons.total():,} {unit} read = {kept:,} kept + {usable - kept:,} held out"
-    return f"{counts} + {reasons.total():,} dropped" + (
-        f" ({why}; see {draft.with_name('data') / DROPPED})." if why else "."
-    )
+    table = draft.with_name("data") / DROPPED
+    return f"{counts} + {reasons.total():,} dropped" + (f" ({why}; see {table})." if why else ".")
 
 
 def _lines(sources: list[Source], options: DataOptions) -> Iterator[tuple[str, str]]:

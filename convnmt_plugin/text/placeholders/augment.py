@@ -63,7 +63,7 @@ def _replaced(text: str, place: int, old: str, new: str) -> str:
 
 
 def _turned(source: str, kind: str, chance: random.Random) -> dict[int, str]:
-    """In use, placeholders are taken in order from the first on. Starting anywhere teaches the later ones too."""
+    """Map a source's placeholders to ones that may start anywhere, so that training teaches the later ones too."""
     start = chance.randrange(len(kind)) if chance.random() < TURNED else 0
     used = [letter for letter in PLACEHOLDER.findall(source) if letter in kind]
     return dict(zip(map(ord, used), kind[start:] + kind[:start]))
