@@ -16,6 +16,8 @@ from convnmt_plugin.nn.fused.residual import residual_layer
 from convnmt_plugin.nn.recurrence import attention_gru
 from convnmt_plugin.nn.towers import pre_norm_tower
 
+CONTEXT_AT_START = 0.5  # So much of the attended values reaches an untrained read-out unchanged.
+
 
 class Table(nn.Embedding):
     """This embedding is used sqrt(d) times larger than it is stored, so that it can be the output layer too."""
@@ -79,6 +81,8 @@ class FastDecoder(Decoder):
         self.W_d = nn.Linear(hidden + d, d)
         self.gru = nn.GRUCell(2 * d, hidden)
         self.W_r = Linear(hidden + 2 * d, d)
+        # Words and logits share a table, so this path lets a new model copy a word, and soon translate one.
+        self.W_r.weight.data[:, hidden : hidden + d].diagonal().add_(CONTEXT_AT_START)
         self.bend = FeedForward(d, config.readout_dim, config.dropout) if config.readout_dim else nn.Tanh()
         self.norm = nn.LayerNorm(d)
         self.b_o = nn.Parameter(torch.zeros(words.target))

@@ -14,7 +14,7 @@ from convnmt_plugin.nn.fused.muon import orthogonalize_all
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 NEWTON_SCHULZ_STEPS = 4
 ADAM_UPDATE_RMS = 0.2  # Muon's update is scaled to this, so that one rate serves both rules (Liu et al. 2025).
-ADAM_BETAS = (0.9, 0.98)
+ADAM_BETA1, ADAM_BETA2 = 0.9, 0.98
 FUSED = torch.__version__ >= "2.4"  # Earlier ones have no fused Adam for CPUs.
 
 
@@ -47,8 +47,9 @@ class Muon(torch.optim.Optimizer):
         weight_decay: float,
         matrix_factor: float = 1.0,
         table_decay: float = 0.0,
+        beta2: float = ADAM_BETA2,
     ) -> None:
-        self.matrix_factor, self.table_decay = matrix_factor, table_decay
+        self.matrix_factor, self.table_decay, self.beta2 = matrix_factor, table_decay, beta2
         self.allows_bf16 = False  # If this is set, a CPU with AMX orthogonalises in bfloat16.
         groups = [{"params": matrices, "muon": True}, {"params": others, "muon": False}]
         super().__init__(groups, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
@@ -89,6 +90,6 @@ class Muon(torch.optim.Optimizer):
         decay = self.table_decay if parameter.dim() == 2 else 0.0
         steps = torch.tensor(float(state["steps"]), device=parameter.device)
         tensors: Any = [parameter], [gradient.contiguous()], [state["mean"]], [state["square"]], [], [steps]
-        options: Any = {"beta1": ADAM_BETAS[0], "beta2": ADAM_BETAS[1], "lr": group["lr"], "eps": 1e-8, "fused": FUSED}
+        options: Any = {"beta1": ADAM_BETA1, "beta2": self.beta2, "lr": group["lr"], "eps": 1e-8, "fused": FUSED}
         adamw(*tensors, weight_decay=decay, amsgrad=False, maximize=False, **options)
         state["steps"] += 1

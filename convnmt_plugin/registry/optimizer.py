@@ -8,7 +8,7 @@ from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 from torch import Tensor, nn
 
-from convnmt_plugin.nn.muon import Muon
+from convnmt_plugin.nn.muon import ADAM_BETA2, Muon
 from convnmt_plugin.system.errors import ConvnmtError
 
 MATRIX_GROUP = "hidden_matrix"
@@ -32,6 +32,7 @@ class MuonConfig(FairseqDataclass):
     weight_decay: float = field(default=0.1, metadata={"help": "decoupled weight decay of the hidden matrices"})
     matrix_lr_factor: float = field(default=1.0, metadata={"help": "the hidden matrices' rate, as a share of --lr"})
     embedding_decay: float = field(default=0.0, metadata={"help": "decoupled weight decay of the tables of words"})
+    adam_beta2: float = field(default=ADAM_BETA2, metadata={"help": "decay of Adam's mean of squared gradients"})
     lr: List[float] = II("optimization.lr")
 
 
@@ -41,6 +42,8 @@ class FairseqMuon(FairseqOptimizer):
 
     def __init__(self, cfg: MuonConfig, params: Iterable[Tensor]) -> None:
         super().__init__(cfg)
+        if not 0 <= cfg.adam_beta2 < 1:
+            raise ConvnmtError(f"--adam-beta2 must be at least 0 and below 1, not {cfg.adam_beta2}.")
         matrices: List[Tensor] = []
         others: List[Tensor] = []
         for parameter in params:
@@ -50,7 +53,7 @@ class FairseqMuon(FairseqOptimizer):
                 "convnmt_muon found no hidden matrices. It needs one of convnmt's architectures "
                 "or --task convnmt_translation, and --fp16-no-flatten-grads beside --fp16 or --bf16."
             )
-        more = {"matrix_factor": cfg.matrix_lr_factor, "table_decay": cfg.embedding_decay}
+        more = {"matrix_factor": cfg.matrix_lr_factor, "table_decay": cfg.embedding_decay, "beta2": cfg.adam_beta2}
         self._optimizer = Muon(matrices, others, **self.optimizer_config, **more)
 
     @property

@@ -8,18 +8,20 @@ from typing import Any
 from convnmt_plugin.nn.config import PRESETS, flag_of
 from convnmt_plugin.preparation.prepare import Prepared
 from convnmt_plugin.store.model_folder import FAST, SavedModel
-from convnmt_plugin.training.hyperparameters import OUTPUT_WORDS, SAMPLED_WORDS, USUAL_SIZE, Size, choose, tokens_in
+from convnmt_plugin.training.hyperparameters import OUTPUT_WORDS, SAMPLED_WORDS, Size, choose, size_for, tokens_in
 from convnmt_plugin.training.machine import Machine
 
 FIRST_CHECKPOINT = "first_checkpoint.pt"
 MUON = {"matrix_lr_factor": 0.5, "weight_decay": 0.3, "embedding_decay": 0.3}
+# These serve a new model. A rare word's gradients lie hundreds of updates apart, and Adam must remember their size.
+ADAM_BETA2, DECAY_SHARE = 0.999, 0.9
 RATES, PAPER_RATE = {FAST: 6e-3, "conv_encoder_gru": 4e-3}, 1e-3
 FINE_TUNING_RATE = 0.25  # A trained model learns at this share of the usual rate.
 VALIDATED_SHARE = 0.01  # One validation reads at most this share of the tokens that the run trains on.
 FEWEST_VALID_BATCHES = 5
 PART_FLAGS = {
-    "lr_scheduler": ["budget_seconds", "warmup_updates", "stop_min_lr", "both_ways"],
-    "optimizer": list(MUON),
+    "lr_scheduler": ["budget_seconds", "warmup_updates", "decay_share", "stop_min_lr", "both_ways"],
+    "optimizer": [*MUON, "adam_beta2"],
     "criterion": ["label_smoothing", "sampled_words"],
     "task": ["both_ways", "cpu_bf16", "sampled_words"],
 }
@@ -43,12 +45,15 @@ def overrides_in(flags: list[str]) -> Namespace:
     return parser.parse_known_args(flags)[0]
 
 
-def expected_size(parent: SavedModel | None, flags: list[str]) -> Size:
-    """Give the size by which to estimate a run's speed before its data is known: the parent's, or that of `flags`."""
+def expected_size(
+    parent: SavedModel | None, architecture: str, flags: list[str], seconds: float, machine: Machine
+) -> Size:
+    """Give the size by which to estimate a run's speed before its data is known. A large corpus will get that size."""
     if parent:
         return Size.of(parent.settings)
+    chosen = size_for(seconds, machine) if architecture == FAST else Size.of(asdict(PRESETS[architecture]))
     given = Size.of(vars(overrides_in(flags)))
-    return Size(*(own or usual for own, usual in zip(given, USUAL_SIZE)))
+    return Size(*(own or ours for own, ours in zip(given, chosen)))
 
 
 def command_of(settings: Settings, seconds: float, machine: Machine, flags: list[str]) -> list[str]:
@@ -100,6 +105,8 @@ def translation_settings(
     if is_fast:
         settings |= {**chosen.size._asdict(), "dropout": max(chosen.dropout, 0.1 if parent else 0), **MUON}
         rate = round(rate * min(1, 160 / chosen.size.embed_dim) ** 0.5, 4)
+        if not parent:
+            settings |= {"adam_beta2": ADAM_BETA2, "decay_share": DECAY_SHARE}
         if chosen.both_ways and not (parent or distils):
             settings |= {"task": "convnmt_translation", "both_ways": chosen.both_ways}
         size = chosen.size

@@ -3,19 +3,20 @@
 Speeds here are nominal, and not measured: the same command then makes a model of the same size on every laptop.
 """
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from convnmt_plugin.training.machine import Machine
 
-CORE_WORK, GPU_WORK = 6e9, 3e11  # a second, in the multiply-adds that `Size.work` counts
-THREAD_EXPONENT = 0.7  # Each further thread gains less.
+CORE_WORK, GPU_WORK = 1e10, 3e11  # a second, in the multiply-adds that `Size.work` counts
+SERIAL_SHARE = 0.11  # So much of a step runs on one thread, however many there are.
 # With AMX a core does this much work in a second, and spends these seconds on the rest of a token's step.
 # That speed buys more tokens, and not a model that is slower to use.
 AMX_WORK, AMX_REST = 6e10, 45e-6
 SAMPLED_WORDS = 400
 OUTPUT_WORDS = 1000  # that a CPU scores in an update: a batch's own, and the sampled ones
-WEIGHTS_FOR_A_ROUND = 400_000  # For so many of its weights, a model must see as many tokens as it has weights.
+WEIGHTS_FOR_A_ROUND = 250_000  # For so many of its weights, a model must see as many tokens as it has weights.
 WEIGHTS_FOR_A_TOKEN = 6  # of the corpus, at most
 DROPOUTS = {6: 0.0, 14: 0.1, 24: 0.15, 45: 0.2}  # up to so many epochs
 MOST_DROPOUT = 0.3
@@ -68,7 +69,18 @@ def tokens_in(seconds: float, machine: Machine, size: Size = USUAL_SIZE) -> floa
     if machine.gpus:
         return seconds * machine.gpus * GPU_WORK / size.work
     a_token = size.work / AMX_WORK + AMX_REST if machine.bf16 else size.work / CORE_WORK
-    return seconds * min(machine.threads, 16) ** THREAD_EXPONENT / a_token
+    return seconds / (a_token * (SERIAL_SHARE + (1 - SERIAL_SHARE) / machine.threads))
+
+
+def size_for(seconds: float, machine: Machine, corpus_tokens: float = math.inf) -> Size:
+    """Give the largest size that `seconds` are enough to train, and that a corpus of so many target tokens can fill."""
+
+    def fits(size: Size) -> bool:
+        needed = size.weights**2 / WEIGHTS_FOR_A_ROUND
+        seen = tokens_in(seconds, replace(machine, bf16=False), size)
+        return needed <= seen and size.weights <= WEIGHTS_FOR_A_TOKEN * corpus_tokens
+
+    return max(filter(fits, SIZES), default=SIZES[0])
 
 
 class Hyperparameters(NamedTuple):
@@ -84,13 +96,7 @@ class Hyperparameters(NamedTuple):
 
 def choose(corpus_tokens: int, seconds: float, machine: Machine, size: Size | None = None) -> Hyperparameters:
     """Choose for a corpus with so many target tokens and a budget of `seconds`. A `size` that is given stays."""
-
-    def fits(size: Size) -> bool:
-        needed = size.weights**2 / WEIGHTS_FOR_A_ROUND
-        seen = tokens_in(seconds, replace(machine, bf16=False), size)
-        return needed <= seen and size.weights <= WEIGHTS_FOR_A_TOKEN * corpus_tokens
-
-    size = size or max(filter(fits, SIZES), default=SIZES[0])
+    size = size or size_for(seconds, machine, corpus_tokens)
     tokens = min(tokens_in(seconds, machine, size), MOST_EPOCHS * corpus_tokens)
     epochs = tokens / corpus_tokens
     dropout = next((dropout for most, dropout in DROPOUTS.items() if epochs <= most), MOST_DROPOUT)

@@ -100,8 +100,9 @@ class _Training:
         rehearsal.remove_rehearsal(self._folder / DATA)
         if options.data:
             return reuse.take_over(options.data, self._folder / DATA, self._parent)
-        size = expected_size(self._parent, options.fairseq_flags)
-        tokens = tokens_in(60 * (options.minutes or USUAL_MINUTES[1]), machine, size)
+        seconds = 60 * (options.minutes or USUAL_MINUTES[1])
+        size = expected_size(self._parent, self._architecture, options.fairseq_flags, seconds, machine)
+        tokens = tokens_in(seconds, machine, size)
         budget = Budget(tokens, machine.threads, options.minutes, began, limits=not options.goes_by_updates)
         labels = self._folder / LABELS
         folder = self._folder / DATA

@@ -10,7 +10,7 @@ from helpers import tiny_model
 from convnmt_plugin import ConvnmtError
 from convnmt_plugin.nn import losses
 from convnmt_plugin.nn.builder import build, hidden_matrices
-from convnmt_plugin.nn.config import PRESETS, ModelConfig, Vocabularies
+from convnmt_plugin.nn.config import PRESETS, FastConfig, ModelConfig, Vocabularies
 from convnmt_plugin.nn.contract import OutputLayer
 from convnmt_plugin.nn.dropout import Dropout
 from convnmt_plugin.nn.muon import Muon
@@ -164,10 +164,11 @@ def test_chunked_loss_is_fairseqs(smoothing, monkeypatch):
     torch.testing.assert_close(*both)
 
 
-def test_muon_orthogonalises_matrices_and_is_adam_elsewhere():
+@pytest.mark.parametrize("beta2", [0.5, 0.999])
+def test_muon_orthogonalises_matrices_and_is_adam_elsewhere(beta2):
     torch.manual_seed(0)
     matrix, other, twin = (torch.zeros(12, 40, requires_grad=True) for _ in range(3))
-    mine, adam = Muon([matrix], [other], 0.1, 0.95, 0), torch.optim.Adam([twin], 0.1, (0.9, 0.98))
+    mine, adam = Muon([matrix], [other], 0.1, 0.95, 0, beta2=beta2), torch.optim.Adam([twin], 0.1, (0.9, beta2))
     matrix.grad = torch.randn(12, 40) * torch.linspace(1, 5, 12)[:, None]
     for _ in range(3):
         other.grad = twin.grad = torch.randn(12, 40)
@@ -185,6 +186,15 @@ def test_matrices_and_tables_decay_at_their_own_rates_and_vectors_do_not():
         parameter.grad = torch.zeros_like(parameter)
     Muon(parameters[:1], parameters[1:], 0.1, 0.95, 0.4, matrix_factor=0.5, table_decay=0.3).step()
     assert [parameter.mean().item() for parameter in parameters] == pytest.approx([0.98, 0.97, 1])
+
+
+def test_a_new_fast_model_favours_the_word_that_it_attends_to():
+    torch.manual_seed(0)
+    encoder, decoder = build(FastConfig(readout_dim=320, dropout=0.0), Vocabularies(500, 500, True, 1))
+    words = torch.arange(4, 104)
+    memory = encoder(words[:, None])
+    features = decoder(torch.full((100, 1), 2), memory, decoder.initial_state(memory)).features
+    assert decoder.output_layer().logits(features)[:, 0].argmax(1).eq(words).float().mean() > 0.8
 
 
 def test_embeddings_and_the_output_layer_are_no_hidden_matrices():

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import pytest
+import torch
 from fairseq import options
 
-import convnmt_plugin.registry  # noqa: F401
 from convnmt_plugin.preparation.prepare import Prepared
-from convnmt_plugin.training.fairseq_flags import command_of, translation_settings
+from convnmt_plugin.registry.optimizer import MATRIX_GROUP, FairseqMuon
+from convnmt_plugin.system.errors import ConvnmtError
+from convnmt_plugin.training.fairseq_flags import ADAM_BETA2, command_of, translation_settings
 from convnmt_plugin.training.machine import Machine
 
 
@@ -42,6 +44,14 @@ def test_each_part_can_be_replaced_and_the_seconds_still_count(part, name, data)
     assert getattr(args, part) == name
     assert (3600 * args.stop_time_hours or args.budget_seconds) == pytest.approx(600, abs=0.1)
     assert bool(getattr(args, "both_ways", 0)) == (args.lr_scheduler == "convnmt_budget" and part != "task")
+
+
+def test_adams_memory_reaches_the_optimiser_and_is_refused_beyond_its_range(data):
+    matrix = torch.nn.Parameter(torch.zeros(2, 2))
+    matrix.param_group = MATRIX_GROUP
+    assert FairseqMuon(parsed(data, ""), [matrix]).optimizer.beta2 == ADAM_BETA2
+    with pytest.raises(ConvnmtError, match="--adam-beta2 must be"):
+        FairseqMuon(parsed(data, "--adam-beta2 1"), [matrix])
 
 
 def test_the_precision_can_be_chosen(data):
