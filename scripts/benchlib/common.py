@@ -9,9 +9,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import psutil
 import sacrebleu
 
 from convnmt_plugin.system.cores import usable_cores
@@ -67,6 +70,27 @@ def run(command: list, threads: int = 1, given: str = "", cwd: Path | None = Non
         if result.returncode:
             sys.exit(f"{' '.join(words[5:])} failed:\n{result.stdout[-2000:]}\n{result.stderr[-2000:]}")
         return Finished(result.stdout, seconds, int(peak.read()) / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def megabytes_of(pid: int) -> float:
+    """Measure the memory of a process and all below it. A page that they share counts once."""
+    total = 0.0
+    with suppress(OSError, IndexError):
+        total = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) * 1024 / 1e6
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total += sum(megabytes_of(int(child)) for child in children.read_text().split())
+    return total
+
+
+def peak_megabytes(job: Callable[[], Any], period: float = 3.0) -> float:
+    """Run a job that starts processes, and give the most memory that they took together at any look."""
+    peak = 0.0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(job)
+        while wait([running], period).not_done:
+            peak = max(peak, sum(megabytes_of(child.pid) for child in psutil.Process().children()))
+        running.result()
+    return peak
 
 
 def fairseq(name: str) -> list[str]:

@@ -6,25 +6,31 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import sacrebleu
+
 from benchlib import marian
 from convnmt_plugin import Translator
-from convnmt_plugin.runtime.search import LONGEST_SOURCE
+from convnmt_plugin.preparation.prepare import Prepared
+from convnmt_plugin.runtime.search import LONGEST_SOURCE, Search
 from convnmt_plugin.runtime.translator import FAIRSEQ_SHARE
-from convnmt_plugin.store.model_folder import load_model
+from convnmt_plugin.store.model_folder import SavedModel, load_model
 from convnmt_plugin.store.search_settings import SearchSettings
 from convnmt_plugin.system import fairseq_process
 from convnmt_plugin.system.files import read_json
+from convnmt_plugin.training.binarized import sentences_of
 from convnmt_plugin.training.run import LAUNCH
 
 MARIAN = "marian"
 DATA_RUN = "data-run"  # This link in a rival's folder leads to the run whose data and subwords it has.
-SIZES = [(96, 2, 1), (128, 3, 2), (128, 4, 4), (192, 4, 2), (256, 4, 2), (256, 6, 3)]  # width and both depths
+# A size is a width and both depths.
+SIZES = [(96, 2, 1), (128, 2, 1), (128, 3, 2), (128, 4, 2), (128, 4, 4), (192, 4, 2), (256, 4, 2), (256, 6, 3)]
 LADDERS = {
     "merges": [4000, 8000, None],  # None is our own choice. A rival scores every word, so fewer may suit it.
     "size": SIZES,
     "rate": [1e-3, 2e-3, 3e-3, 4e-3, 6e-3, 9e-3],
     "batch": [750, 1500, 3000, 6000],
 }
+TRIAL_SENTENCES = 600
 DROPOUT = 0.1  # at most: the rivals see far fewer epochs than our model does
 ADAM = "--optimizer adam --adam-betas (0.9,0.98) --warmup-updates 200 --decay-share 0.875"
 MUON = "--optimizer convnmt_muon --lr 6e-3 --matrix-lr-factor 0.5 --weight-decay 0.3 --embedding-decay 0.3"
@@ -58,6 +64,12 @@ STARTS = {
     "lstm": Recipe("lstm", None, (128, 3, 2), 6e-3, 1500),
     "fconv": Recipe("fconv", None, (128, 4, 4), 4e-3, 1500),
     MARIAN: Recipe(MARIAN, None, (128, 3, 2), 3e-3, 1500),
+}
+EUROPARL_STARTS = {  # Each is the best of the trials in docs/figures.md.
+    "transformer": Recipe("transformer", 4000, (128, 2, 1), 3e-3, 1500),
+    "lstm": Recipe("lstm", 4000, (128, 3, 2), 3e-3, 1500),
+    "fconv": Recipe("fconv", 4000, (128, 4, 2), 4e-3, 1500),
+    MARIAN: Recipe(MARIAN, 4000, (128, 2, 1), 2e-3, 1500),
 }
 
 
@@ -125,8 +137,8 @@ def train_rival(data_run: Path, folder: Path, recipe: Recipe, seconds: float, th
     (folder / "done").touch()
 
 
-def rival_translator(folder: Path, threads: int) -> Translator:
-    """Give the model that `train_rival` left in `folder` our preprocessing and repairs, around its own search."""
+def rival_search(folder: Path, saved: SavedModel, threads: int) -> Search:
+    """Load the model that `train_rival` left in `folder` into its own toolkit's search. `saved` has its vocabulary."""
     import torch
     from fairseq import checkpoint_utils
 
@@ -140,7 +152,25 @@ def rival_translator(folder: Path, threads: int) -> Translator:
             self._settings, self._selection, self.dictionary = SearchSettings(), None, None
 
     torch.set_num_threads(threads)
-    saved = load_model(folder / DATA_RUN / "model")
     is_marian = (folder / marian.MODEL).exists()
-    search = marian.MarianSearch(folder, saved.target_vocabulary, threads) if is_marian else StockSearch()
-    return Translator(saved, search, 1, FAIRSEQ_SHARE, folder)
+    return marian.MarianSearch(folder, saved.target_vocabulary, threads) if is_marian else StockSearch()
+
+
+def rival_translator(folder: Path, threads: int) -> Translator:
+    """Put our preprocessing and repairs around a rival's search."""
+    saved = load_model(folder / DATA_RUN / "model")
+    return Translator(saved, rival_search(folder, saved, threads), 1, FAIRSEQ_SHARE, folder)
+
+
+def trial_chrf(folder: Path, threads: int) -> float:
+    """Score a rival's greedy search on validation pairs as they were prepared.
+
+    Nothing is repaired: that takes a search for each faulty sentence, and a trial's model gets most of them wrong.
+    """
+    saved, data = load_model(folder / DATA_RUN / "model"), folder / DATA_RUN / "data"
+    languages = Prepared.load(data).languages
+    sides = (sentences_of(data, "valid", languages, language, TRIAL_SENTENCES) for language in languages)
+    sources, references = zip(*(pair for pair in zip(*sides) if len(pair[0]) <= LONGEST_SOURCE))
+    found = rival_search(folder, saved, threads).translate(list(sources), 1)
+    text = saved.codecs()[1].text
+    return sacrebleu.corpus_chrf([text(ids) for ids, _ in found], [[text(ids[:-1]) for ids in references]]).score
