@@ -13,8 +13,8 @@ from convnmt_plugin.training.machine import Machine
 
 FIRST_CHECKPOINT = "first_checkpoint.pt"
 MUON = {"matrix_lr_factor": 0.5, "weight_decay": 0.3, "embedding_decay": 0.3}
-# These serve a new model. A rare word's gradients lie hundreds of updates apart, and Adam must remember their size.
-ADAM_BETA2, DECAY_SHARE = 0.999, 0.9
+ADAM_BETA2 = 0.999  # A rare word's gradients lie hundreds of updates apart, and Adam must remember their size.
+DECAY_SHARE, LONG_RUN = 0.9, 1200  # A run of fewer updates needs its full rate for longer, until the attention forms.
 RATES, PAPER_RATE = {FAST: 6e-3, "conv_encoder_gru": 4e-3}, 1e-3
 FINE_TUNING_RATE = 0.25  # A trained model learns at this share of the usual rate.
 VALIDATED_SHARE = 0.01  # One validation reads at most this share of the tokens that the run trains on.
@@ -78,6 +78,8 @@ def command_of(settings: Settings, seconds: float, machine: Machine, flags: list
         dropped.discard("label_smoothing")
     if overrides.select_vocabulary:
         dropped.add("both_ways")
+    if 0 < overrides.max_update < LONG_RUN:
+        dropped.add("decay_share")
     if overrides.precision:
         dropped.add("cpu_bf16")
     if "lr_scheduler" in replaced:
@@ -106,7 +108,9 @@ def translation_settings(
         settings |= {**chosen.size._asdict(), "dropout": max(chosen.dropout, 0.1 if parent else 0), **MUON}
         rate = round(rate * min(1, 160 / chosen.size.embed_dim) ** 0.5, 4)
         if not parent:
-            settings |= {"adam_beta2": ADAM_BETA2, "decay_share": DECAY_SHARE}
+            settings["adam_beta2"] = ADAM_BETA2
+            if chosen.epochs * data.target_tokens >= LONG_RUN * chosen.batch:
+                settings["decay_share"] = DECAY_SHARE
         if chosen.both_ways and not (parent or distils):
             settings |= {"task": "convnmt_translation", "both_ways": chosen.both_ways}
         size = chosen.size

@@ -9,7 +9,7 @@ from fairseq import options
 from convnmt_plugin.preparation.prepare import Prepared
 from convnmt_plugin.registry.optimizer import MATRIX_GROUP, FairseqMuon
 from convnmt_plugin.system.errors import ConvnmtError
-from convnmt_plugin.training.fairseq_flags import ADAM_BETA2, command_of, translation_settings
+from convnmt_plugin.training.fairseq_flags import ADAM_BETA2, DECAY_SHARE, command_of, translation_settings
 from convnmt_plugin.training.machine import Machine
 
 
@@ -19,8 +19,8 @@ def outside_the_checkout(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def parsed(data, flags, machine=Machine(), seconds=600):  # noqa: B008
-    prepared = replace(Prepared.load(data), vocabulary=8000)
+def parsed(data, flags, machine=Machine(), seconds=600, **facts):  # noqa: B008
+    prepared = replace(Prepared.load(data), vocabulary=8000, **facts)
     settings = translation_settings(prepared, "conv_encoder_gru_fast", seconds, machine, None, False)
     command = command_of(settings, seconds, machine, flags.split())
     return options.parse_args_and_arch(options.get_training_parser(), command[1:])
@@ -52,6 +52,13 @@ def test_adams_memory_reaches_the_optimiser_and_is_refused_beyond_its_range(data
     assert FairseqMuon(parsed(data, ""), [matrix]).optimizer.beta2 == ADAM_BETA2
     with pytest.raises(ConvnmtError, match="--adam-beta2 must be"):
         FairseqMuon(parsed(data, "--adam-beta2 1"), [matrix])
+
+
+def test_only_a_long_run_lowers_its_rate_early(data):
+    small, large = {"target_tokens": 10**4}, {"target_tokens": 10**7}
+    assert parsed(data, "", **large).decay_share == DECAY_SHARE
+    for flags, facts in (("", small), ("", {**large, "seconds": 30}), ("--max-update 400", large)):
+        assert parsed(data, flags, **facts).decay_share < DECAY_SHARE
 
 
 def test_the_precision_can_be_chosen(data):

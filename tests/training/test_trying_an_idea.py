@@ -31,7 +31,7 @@ def test_a_run_with_an_own_encoder_on_prepared_data_ends_with_scores_and_its_che
         "--max-tokens",
         400,
         "--max-update",
-        100,
+        250,  # The attention forms at about 100, where BLEU depends on the seed.
         "--dropout",
         0,
     ]
@@ -48,7 +48,7 @@ def test_a_run_with_an_own_encoder_on_prepared_data_ends_with_scores_and_its_che
     scored = convnmt("evaluate", *test, "--model", checkpoint, "--user-dir", "mine", "--json", cwd=tmp_path).stdout
     scores = json.loads((tmp_path / "run/scores.json").read_bytes())
     assert json.loads(scored)["bleu"] == pytest.approx(scores["test BLEU"], abs=0.01)
-    assert scores["test BLEU"] > 10
+    assert scores["test BLEU"] > 50
 
 
 def test_a_checkpoint_translates_as_its_export_does(run, corpus, tmp_path):
