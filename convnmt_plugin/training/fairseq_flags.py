@@ -13,7 +13,7 @@ from convnmt_plugin.training.machine import Machine
 
 FIRST_CHECKPOINT = "first_checkpoint.pt"
 MUON = {"matrix_lr_factor": 0.5, "weight_decay": 0.3, "embedding_decay": 0.3}
-ADAM_BETA2 = 0.999  # A rare word's gradients lie hundreds of updates apart, and Adam must remember their size.
+LONG_BETA2 = 0.999  # A rare word's gradients lie hundreds of updates apart, and Adam must remember their size.
 DECAY_SHARE, LONG_RUN = 0.9, 1200  # A run of fewer updates needs its full rate for longer, until the attention forms.
 RATES, PAPER_RATE = {FAST: 6e-3, "conv_encoder_gru": 4e-3}, 1e-3
 FINE_TUNING_RATE = 0.25  # A trained model learns at this share of the usual rate.
@@ -108,7 +108,7 @@ def translation_settings(
         settings |= {**chosen.size._asdict(), "dropout": max(chosen.dropout, 0.1 if parent else 0), **MUON}
         rate = round(rate * min(1, 160 / chosen.size.embed_dim) ** 0.5, 4)
         if not parent:
-            settings["adam_beta2"] = ADAM_BETA2
+            settings["adam_beta2"] = LONG_BETA2
             if chosen.epochs * data.target_tokens >= LONG_RUN * chosen.batch:
                 settings["decay_share"] = DECAY_SHARE
         if chosen.both_ways and not (parent or distils):

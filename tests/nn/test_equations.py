@@ -164,11 +164,11 @@ def test_chunked_loss_is_fairseqs(smoothing, monkeypatch):
     torch.testing.assert_close(*both)
 
 
-@pytest.mark.parametrize("beta2", [0.5, 0.999])
-def test_muon_orthogonalises_matrices_and_is_adam_elsewhere(beta2):
+@pytest.mark.parametrize(("given", "beta2"), [({}, 0.98), ({"beta2": 0.5}, 0.5), ({"beta2": 0.999}, 0.999)])
+def test_muon_orthogonalises_matrices_and_is_adam_elsewhere(given, beta2):
     torch.manual_seed(0)
     matrix, other, twin = (torch.zeros(12, 40, requires_grad=True) for _ in range(3))
-    mine, adam = Muon([matrix], [other], 0.1, 0.95, 0, beta2=beta2), torch.optim.Adam([twin], 0.1, (0.9, beta2))
+    mine, adam = Muon([matrix], [other], 0.1, 0.95, 0, **given), torch.optim.Adam([twin], 0.1, (0.9, beta2))
     matrix.grad = torch.randn(12, 40) * torch.linspace(1, 5, 12)[:, None]
     for _ in range(3):
         other.grad = twin.grad = torch.randn(12, 40)

@@ -9,7 +9,7 @@ from fairseq import options
 from convnmt_plugin.preparation.prepare import Prepared
 from convnmt_plugin.registry.optimizer import MATRIX_GROUP, FairseqMuon
 from convnmt_plugin.system.errors import ConvnmtError
-from convnmt_plugin.training.fairseq_flags import ADAM_BETA2, DECAY_SHARE, command_of, translation_settings
+from convnmt_plugin.training.fairseq_flags import DECAY_SHARE, LONG_BETA2, command_of, translation_settings
 from convnmt_plugin.training.machine import Machine
 
 
@@ -49,7 +49,7 @@ def test_each_part_can_be_replaced_and_the_seconds_still_count(part, name, data)
 def test_adams_memory_reaches_the_optimiser_and_is_refused_beyond_its_range(data):
     matrix = torch.nn.Parameter(torch.zeros(2, 2))
     matrix.param_group = MATRIX_GROUP
-    assert FairseqMuon(parsed(data, ""), [matrix]).optimizer.beta2 == ADAM_BETA2
+    assert FairseqMuon(parsed(data, ""), [matrix]).optimizer.beta2 == LONG_BETA2
     with pytest.raises(ConvnmtError, match="--adam-beta2 must be"):
         FairseqMuon(parsed(data, "--adam-beta2 1"), [matrix])
 

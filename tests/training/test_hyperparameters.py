@@ -25,14 +25,16 @@ def test_the_four_corners():
 
 
 def test_bf16_on_a_cpu_buys_epochs_and_not_size():
-    plain, fast = (choose(400_000, 570, Machine(bf16=bf16, threads=2)) for bf16 in (False, True))
+    plain, fast = (choose(500_000, 570, Machine(bf16=bf16, threads=2)) for bf16 in (False, True))
     assert fast.size == plain.size
+    assert fast.dropout > plain.dropout
     assert fast.epochs > 1.5 * plain.epochs
 
 
 def test_less_is_prepared_for_a_model_that_the_flags_or_the_architecture_make_larger():
     usual, wide = (expected_size(None, FAST, flags, 60, LAPTOP) for flags in ([], ["--embed-dim", "512", "--lr", "1"]))
     assert wide == usual._replace(embed_dim=512)
+    assert tokens_in(600, LAPTOP, wide) < tokens_in(600, LAPTOP, usual) / 4
     for larger in (wide, expected_size(None, "conv_encoder_gru", [], 60, LAPTOP)):
         assert tokens_in(60, LAPTOP, larger) < tokens_in(60, LAPTOP, usual) / 3
 
