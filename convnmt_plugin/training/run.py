@@ -22,6 +22,7 @@ from convnmt_plugin.training.user_code import digest_of_code
 
 LAUNCH = "convnmt_plugin.training.launch"
 OVERHEAD = 12  # On a laptop, starting fairseq, exporting and reporting take so many seconds.
+OVERHEAD_SHARE = 0.01  # A larger budget gets more data and a larger model, which take longer to load and to validate.
 LEAST_SHARE = 0.25  # Training gets this share of the budget, however long preparing took.
 Outcome = TypeVar("Outcome")
 log = logging.getLogger(__name__)
@@ -145,7 +146,7 @@ def architecture_of(options: TrainOptions, known: Collection[str], parent: Any, 
 def seconds_left(minutes: float, began: float, scoring: float = 0) -> float:
     """Give the seconds that remain for training, of a budget that `began` by the clock and must allow for `scoring`."""
     used = clock.now() - began
-    left = 60 * minutes - used - OVERHEAD - scoring
+    left = (1 - OVERHEAD_SHARE) * 60 * minutes - used - OVERHEAD - scoring
     if left < LEAST_SHARE * 60 * minutes:
         log.warning(
             "Preparing took %.0f s, which leaves too little of --minutes %g. The run will overrun.", used, minutes

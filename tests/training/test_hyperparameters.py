@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 from convnmt_plugin.preparation.segmentation import merges_for
 from convnmt_plugin.store.model_folder import FAST
+from convnmt_plugin.system import clock
 from convnmt_plugin.training.fairseq_flags import expected_size
 from convnmt_plugin.training.hyperparameters import SIZES, choose, tokens_in, usual_minutes
 from convnmt_plugin.training.machine import Machine
+from convnmt_plugin.training.run import seconds_left
 
 LAPTOP, NIGHT = Machine(threads=4), 10 * 3600
 FEW, MANY = 30_000, 50_000_000  # target subwords of 2,000 pairs and of 2 million
@@ -22,6 +24,13 @@ def test_the_four_corners():
     assert choose(FEW, NIGHT, LAPTOP).updates < 2000
     assert merges_for(2 * FEW) < merges_for(2 * MANY, tokens_in(600, LAPTOP)) < merges_for(2 * MANY)
     assert (usual_minutes(FEW, LAPTOP), usual_minutes(MANY, LAPTOP)) == (2, 60)
+
+
+def test_a_longer_run_keeps_more_seconds_for_its_start_and_its_end(monkeypatch):
+    monkeypatch.setattr(clock, "now", lambda: 10)
+    short, long = (60 * minutes - 10 - seconds_left(minutes, began=0) for minutes in (1, 30))
+    assert short < 15
+    assert long > 25  # With a million pairs, they take 20.
 
 
 def test_bf16_on_a_cpu_buys_epochs_and_not_size():
