@@ -31,7 +31,7 @@ VALIDATED = 400  # pairs of each of news, Wikipedia, captions and Tatoeba
 MERGES = 16_000  # The first stage learns them for all, so its own budget must not size them.
 SIZE = "--embed-dim 256 --hidden-dim 384 --cnn-a-layers 4 --cnn-c-layers 3 --readout-dim 512".split()
 # A later stage is no fine-tuning on a little data, so it gets no dropout. Less decay suits so many updates.
-RECIPE = "--dropout 0 --weight-decay 0.1 --embedding-decay 0.1".split()
+RECIPE = "--dropout 0 --weight-decay 0.1 --embedding-decay 0.1 --adam-beta2 0.999 --decay-share 0.9".split()
 LARGEST = 24_000_000  # bytes of both models
 # The corpora spell in several ways, and a model that learned them all would mix them in one sentence.
 QUOTES = {re.compile("’"): "'", re.compile(r"«\s?|\s?»|[“”]"): '"'}
@@ -153,10 +153,11 @@ def train(args: argparse.Namespace, direction: str, number: int, stage: Path, ea
         flags += ["--with", args.teacher, "--labels", args.work / "labels"]
     for path in sorted(corpora.glob("valid-*.en")):
         flags += ["--valid", *sides(corpora, path.stem, languages)]
-    flags += ["--from", earlier / direction / "model", "--forget"] if earlier else ["--merges", args.merges]
+    parent = earlier / direction / "model" if earlier else direction  # That is the bundled model's name.
+    flags += ["--from", parent, "--forget"] if number > 1 else ["--merges", args.merges]
     flags += ["--threads", args.threads, *(["--minutes", args.minutes] if args.minutes else [])]
     rate = round(args.lr / number**0.5, 5)
-    recipe = [*([] if earlier else SIZE), *RECIPE, "--lr", rate, "--max-tokens", args.batch]
+    recipe = [*(SIZE if number == 1 else []), *RECIPE, "--lr", rate, "--max-tokens", args.batch]
     recipe += [] if args.minutes else ["--max-update", args.updates]
     convnmt("train", *flags, "--out", stage / direction, "--", *recipe, *args.fairseq_flags)
 
@@ -179,6 +180,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("corpora", type=Path, help="holds the public corpora, as docs/teachers.md lists them")
     parser.add_argument("work", type=Path)
     parser.add_argument("--stages", type=int, default=1, help="a larger number later adds stages (default: 1)")
+    parser.add_argument("--after", type=int, default=0, help="go on from the bundled models, of so many stages")
     parser.add_argument("--updates", type=int, default=20_000, help="for each direction, in a stage")
     parser.add_argument("--minutes", type=float, help="in place of --updates")
     parser.add_argument("--batch", type=int, default=32_000, help="in tokens; 5000 suits a CPU")
@@ -204,7 +206,7 @@ def main() -> None:
         with atomic_folder(args.work / "corpora") as draft:
             make_corpora(args, draft)
     earlier = None
-    for number in range(1, args.stages + 1):
+    for number in range(args.after + 1, args.after + args.stages + 1):
         stage = args.work / f"stage-{number}"
         if not (stage / "shards").exists():
             with atomic_folder(stage / "shards") as draft:
@@ -212,7 +214,7 @@ def main() -> None:
         unfinished = [each for each in args.directions if not (stage / each / "scores.json").exists()]
         for direction in unfinished:
             train(args, direction, number, stage, earlier)
-        if unfinished or number == args.stages:
+        if unfinished or number == args.after + args.stages:
             export(stage, args.directions, args.work / "models")
         earlier = stage
 
