@@ -18,9 +18,14 @@ def at_least(least: float, kind: type = int) -> Callable[[str], Any]:
     """Make an argument type for finite numbers of `kind` that are no smaller than `least`."""
 
     def number(text: str) -> Any:
-        if not least <= kind(text) < math.inf:
+        try:
+            value = kind(text)
+        except ValueError:
+            wanted = "a whole number" if kind is int else "a number"
+            raise argparse.ArgumentTypeError(f"must be {wanted}, in digits and without a unit, not {text!r}") from None
+        if not least <= value < math.inf:
             raise argparse.ArgumentTypeError(f"must be at least {least}, not {text}")
-        return kind(text)
+        return value
 
     return number
 

@@ -90,9 +90,10 @@ class SplitCounts:
     def summary(self, folder: Path) -> str:
         """Say in one line what became of the pairs that were read."""
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
+        table = f"; see {folder / DROPPED}" if self.dropped.keys() - {BEYOND_BUDGET} else ""  # It lists the others.
         return (
             f"{self.pairs_read:,} pairs read = {self.pairs_kept:,} kept + {self.pairs_held_out:,} held out + "
-            f"{self.pairs_dropped:,} dropped" + (f" ({reasons}; see {folder / DROPPED})." if reasons else ".")
+            f"{self.pairs_dropped:,} dropped" + (f" ({reasons}{table})." if reasons else ".")
         )
 
     def drop(self, reason: str, count: int) -> None:
@@ -232,8 +233,8 @@ def _sampled(
                 counts.warn(f"There was time to read only the first {sampled.pairs:,} pairs of {name}. See --minutes.")
             if taken < sampled.pairs:
                 log.info(
-                    f"Training has time for only a part of {name}: taking {taken:,} of {sampled.pairs:,} pairs, from "
-                    "all over it. More --minutes take more, and --seed takes others."
+                    f"Training has no time for all, so it is taking {taken:,} of {sampled.pairs:,} pairs, from all "
+                    f"over {name}. Raise --minutes to use more; --seed draws another sample."
                 )
             repeats = max(1, min(of_pairs.rate, sampler.rate) * corpus.weight)
             yield Section(name=name, holds=corpus.holds, pairs=0, repeats=round(repeats, 3)), sampler.parts(sampled)

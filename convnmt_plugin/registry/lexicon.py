@@ -48,7 +48,7 @@ class LexiconSource:
 
     def learn(self, threads: int | None = None) -> Lexicon:
         """Align the pairs' words, by default on all cores."""
-        log.info("Aligning the words of %d pairs", self.count)
+        log.info("Aligning the words of %s pairs", f"{self.count:,}")
         sources, targets = (_sentences(side, self.rows) for side in self.sides)
         source_words, target_words = self.words
         aligned = learn_lexicon(sources, targets, len(source_words), len(target_words), WIDTH, threads)

@@ -13,7 +13,7 @@ def next_steps(counts: dict[str, Any], notes: list[dict[str, Any]], has_parent: 
         yield "Look into the warnings above first: faults in the data cost more than any setting gains."
     unused = sum(counts["dropped"].get(reason, 0) for reason in FOR_LACK_OF_TIME)
     if unused:
-        yield f"There was no time for {unused:,} of the pairs. Raise --minutes."
+        yield f"There was no time even to prepare {unused:,} of the pairs. Raise --minutes."
     if counts["pairs_dropped"] - unused > (counts["pairs_read"] - unused) / 10:
         yield "Over a tenth of the pairs were dropped. data/dropped.tsv says why, and each rule has a flag."
     valid = [note["valid_loss"] for note in notes if "valid_loss" in note]

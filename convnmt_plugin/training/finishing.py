@@ -28,7 +28,7 @@ from convnmt_plugin.training.averaging import averaged, splitting_like
 from convnmt_plugin.training.fairseq_flags import FIRST_CHECKPOINT
 from convnmt_plugin.training.general_text import data_of_parent
 from convnmt_plugin.training.origin import origin_of_data
-from convnmt_plugin.training.progress import DIVERGED, Note, loss_against_untrained, read_notes
+from convnmt_plugin.training.progress import DIVERGED, Note, extent_of, loss_against_untrained, read_notes
 from convnmt_plugin.training.run import NothingLearned, TrainOptions
 from convnmt_plugin.training.run_folder import DATA, MODEL, SCORES
 from convnmt_plugin.training.scored_sets import PairSet, Scorer, general_sets, own_sets, score_sets
@@ -80,6 +80,8 @@ class Finisher:
     def finish(self) -> Outcome:
         """Make, check and score the model, and write all that tells of it."""
         checkpoint = run.best_checkpoint(self._folder)
+        if extent := extent_of(self._notes, self._data.account.pairs_kept):
+            log.info("%s Making and scoring the model.", extent)
         model = export.translator_in(checkpoint, self._data.folder)
         if self._before and not self._options.forget and (self._folder / FIRST_CHECKPOINT).exists():
             model = self._averaged(model)

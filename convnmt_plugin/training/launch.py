@@ -77,7 +77,8 @@ class AfterUpdate:
         period = min(LATEST_SAVE, max(SOONEST_SAVE, budget.limit / SAVES))
         if losses[0] is not None:
             self.validations.append(of_first_worker(clock.now() - started))
-            _note(trainer, budget, valid_loss=_latest("valid")[0])
+            epochs = batches.epoch - 1 + batches.iterations_in_epoch / len(batches)
+            _note(trainer, budget, valid_loss=_latest("valid")[0], epochs=epochs)
             metrics.reset_meters("valid")
             stop |= _has_diverged(task)
         elif budget.seconds // period > before.seconds // period:

@@ -13,8 +13,9 @@ TURNED_NAN = "the loss turned NaN"
 DIVERGED = 1.5  # A validation loss of so many times an untrained model's does not come down again in time.
 
 Note = dict[str, Any]
-"""A note has seconds, spent (the share of the budget), updates, and either loss with tokens_per_second or valid_loss.
+"""A note has seconds, spent (the share of the budget), updates, and the figures of training or of a validation.
 
+The former are loss and tokens_per_second. The latter are valid_loss and, but in runs of format 1, epochs.
 A translator's losses are in bits for each subword, without label smoothing.
 """
 
@@ -47,6 +48,16 @@ def recent_note(folder: Path) -> Note | None:
     if not notes:
         return None
     return notes[-1] | {name: mean(note[name] for note in notes) for name in ("loss", "tokens_per_second")}
+
+
+def extent_of(notes: list[Note], pairs: int) -> str | None:
+    """Say how much of its `pairs` a finished run has trained on, if its notes tell."""
+    last = next((note for note in reversed(notes) if "epochs" in note), None)
+    if not last:
+        return None
+    epochs = last["epochs"]
+    seen = f"{epochs:.1f} passes over" if epochs >= 1 else f"about {epochs:.0%} of"
+    return f"Trained for {last['seconds']:,.0f} s and {last['updates']:,} updates, on {seen} the {pairs:,} kept pairs."
 
 
 def loss_against_untrained(notes: list[Note], vocabulary: int) -> float:

@@ -26,3 +26,10 @@ def test_a_later_setting_or_output_wins_and_an_input_may_be_named_twice():
     words = "translate --beam 1 --beam 2 -o a -o b --model m --model m"
     args = build_parser().parse_args(words.split())
     assert (args.beam, args.output.name, args.model.name) == (2, "b", "m")
+
+
+@pytest.mark.parametrize(("flag", "wanted"), [("--minutes", "a number"), ("--threads", "a whole number")])
+def test_a_number_with_a_unit_is_refused_with_what_is_wanted(flag, wanted, capsys):
+    with pytest.raises(SystemExit):
+        build_parser().parse_args(["train", "--out", "run", flag, "10m"])
+    assert f"must be {wanted}, in digits and without a unit, not '10m'" in capsys.readouterr().err

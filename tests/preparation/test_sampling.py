@@ -77,6 +77,9 @@ def test_what_is_beyond_the_budget_is_counted_and_said(prepare_with, tmp_path, m
     assert small.account.pairs_read == 5000
     assert 200 <= small.account.pairs_kept < large.account.pairs_kept < 1000
     assert f"taking {5000 - small.account.dropped[BEYOND_BUDGET]} of 5,000 pairs" in caplog.text
+    assert "dropped.tsv" not in small.account.summary(tmp_path)  # It lists none of them.
+    small.account.drop("empty", 1)
+    assert "dropped.tsv" in small.account.summary(tmp_path)
 
 
 def test_lines_that_are_out_of_step_are_found_in_a_sample(shared_data, tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from helpers import TINY_BASE, TINY_FAST, command, convnmt, lines_of, state_of, 
 from convnmt_plugin import Translator
 from convnmt_plugin.store.model_folder import load_model
 from convnmt_plugin.training.export import export
-from convnmt_plugin.training.progress import add_note, read_notes, recent_note
+from convnmt_plugin.training.progress import add_note, extent_of, read_notes, recent_note
 
 QUICK = [*TINY_FAST, "--lr", "1e-2", "--warmup-updates", 10, "--max-tokens", 300]
 
@@ -25,6 +25,9 @@ def test_what_a_run_prints_and_leaves(run):
     printed = run.with_suffix(".out").read_text(encoding="utf-8")
     assert float(re.search(r"Validation: BLEU ([\d.]+)", printed)[1]) > 80
     assert printed.count("translation: ") == 3
+    epochs = float(re.search(r"and 300 updates, on ([\d.]+) passes over the", printed)[1])
+    position = state_of(run / "checkpoints/checkpoint_last.pt")["extra_state"]["train_iterator"]
+    assert position["epoch"] - 1 <= epochs <= position["epoch"]
     for folder in (run, run / "data"):
         assert f"$ {lines_of(folder / 'commands.sh')[-1]}\n" in printed
     assert {path.suffix for path in (run / "model").iterdir()} == {".json", ".safetensors", ".codes", ".md"}
@@ -181,3 +184,9 @@ def test_the_progress_bar_follows_the_trend_and_not_the_last_batch(tmp_path):
     shown = recent_note(tmp_path)
     assert shown["spent"] == 0.5
     assert (shown["loss"], shown["tokens_per_second"]) == pytest.approx((4, 4000), rel=0.02)
+
+
+def test_a_short_run_says_what_share_of_the_pairs_it_saw():
+    note = {"seconds": 86.2, "updates": 847, "valid_loss": 5}
+    assert "about 23% of the 129,000 kept pairs" in extent_of([{**note, "epochs": 0.2254}], 129_000)
+    assert extent_of([note], 129_000) is None
