@@ -6,13 +6,11 @@ from typing import Any
 
 from convnmt_plugin.corpus.formats import similarities
 from convnmt_plugin.corpus.formats.parallel import read_sides
-from convnmt_plugin.corpus.pairs import Pair, Reading, tidy
+from convnmt_plugin.corpus.pairs import Pair, Reading
 from convnmt_plugin.corpus.reader import read_corpus
 from convnmt_plugin.corpus.sources import Source, sources_in
 from convnmt_plugin.preparation.binarize import binarize
 from convnmt_plugin.preparation.embedding.initialization import new_encoder
-from convnmt_plugin.preparation.teachers.teacher import Teacher
-from convnmt_plugin.store.bundled_models import find_model
 from convnmt_plugin.store.encoder_folder import SavedEncoder, load_encoder, save_encoder
 from convnmt_plugin.system.errors import ConvnmtError
 from convnmt_plugin.system.fairseq_process import run as run_fairseq
@@ -21,7 +19,7 @@ from convnmt_plugin.system.lines import read_lines
 from convnmt_plugin.text.moses import Moses, abbreviations_of
 from convnmt_plugin.text.subwords import Bpe, learn_bpe
 from convnmt_plugin.text.wordpiece import WordPiece
-from convnmt_plugin.training.machine import Machine, usable_gpus
+from convnmt_plugin.training.machine import Machine
 
 __all__ = [
     "Bpe",
@@ -37,7 +35,6 @@ __all__ = [
     "read_scored_pairs",
     "run_fairseq",
     "save_encoder",
-    "teacher_translations",
     "trainable_encoder",
     "write_text",
 ]
@@ -64,14 +61,6 @@ def read_pairs(
 def read_scored_pairs(path: Path) -> list[similarities.ScoredPair]:
     """Read a table as `convnmt sts` does. Each pair has a `first` and a `second` sentence, and their `score`."""
     return similarities.read_scored_pairs(path, Reading("sentence1", "sentence2"))
-
-
-def teacher_translations(model: str, languages: tuple[str, str], sentences: Sequence[str], labels: Path) -> list[str]:
-    """Translate as `--teacher` does with these `--labels`. A translation is empty where the teacher has none."""
-    teacher = Teacher(find_model(model), "--teacher", languages, labels, "cuda" if usable_gpus(None) else None)
-    sources = list(map(tidy, sentences))
-    found = teacher.translations(filter(None, sources))
-    return [found.get(source, "") for source in sources]
 
 
 def trainable_encoder(model: SavedEncoder) -> tuple[Any, Callable[[str], list[int]]]:

@@ -18,7 +18,6 @@ def add_command(commands: Any) -> None:
     add_data(parser, for_training=False)
     parser.add_argument("--teacher", type=model_path, metavar="MODEL", help=TEACHER)
     add_threads(parser)
-    parser.add_argument("--device", choices=["cpu", "cuda"], help="for a teacher (default: a GPU, if one works)")
     parser.add_argument("--json", action="store_true", help="print the account as one JSON object")
     parser.set_defaults(run=run)
 
@@ -28,14 +27,12 @@ def run(args: argparse.Namespace) -> None:
     from convnmt_plugin.preparation.budget import Budget
     from convnmt_plugin.preparation.prepare import prepare
     from convnmt_plugin.store.bundled_models import find_model
-    from convnmt_plugin.training.machine import usable_gpus
     from convnmt_plugin.training.origin import Sources, note_origin_in
 
     teacher = args.teacher and find_model(args.teacher)
     options = data_options_of(args)
-    has_gpu = bool((teacher or options.back_translator) and usable_gpus(args.device))
     with ProgressBar():
-        data = prepare(options, args.out, teacher=teacher, budget=Budget(threads=args.threads), has_gpu=has_gpu)
+        data = prepare(options, args.out, teacher=teacher, budget=Budget(threads=args.threads))
     note_origin_in(args.out, Sources.of(options, teacher))
     if args.json:
         print(json.dumps({**asdict(data.account), "vocabulary": data.vocabulary}, ensure_ascii=False))

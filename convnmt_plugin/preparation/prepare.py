@@ -71,13 +71,12 @@ def prepare(
     budget: Budget = NO_LIMIT,
     reuse: bool = False,
     labels: Path | None = None,
-    has_gpu: bool = False,
 ) -> Prepared:
     """Clean, split, segment and binarize the corpora into `folder`.
 
     With a `parent` model its text pipeline is used. A `teacher` translates the training sources anew, and its
-    translations are kept in the folder `labels`, unless the options name another. It takes the GPU, if the machine
-    `has_gpu`. To `reuse` is to leave a folder as it is, if it was made of the same input in the same way.
+    translations are kept in the folder `labels`, unless the options name another.
+    To `reuse` is to leave a folder as it is, if it was made of the same input in the same way.
     """
 
     def merges(words: int) -> int:
@@ -95,7 +94,7 @@ def prepare(
     if earlier.get("made_of") == key and earlier.get("sized_for") == sized_for:
         return Prepared.load(folder)
     with limited_to(budget.threads):
-        teachers = _teachers(options, teacher, options.labels or labels or work_folder(folder) / "labels", has_gpu)
+        teachers = _teachers(options, teacher, options.labels or labels or work_folder(folder) / "labels")
         with staged_folder(folder, key | sized_for) as stages:
             draft = stages.draft
             languages = options.languages
@@ -133,13 +132,12 @@ def fingerprint(options: DataOptions, parent: Path | None, teacher: Path | None)
     return json.loads(json.dumps(settings))
 
 
-def _teachers(options: DataOptions, teacher: Path | None, labels: Path, has_gpu: bool) -> Teachers:
+def _teachers(options: DataOptions, teacher: Path | None, labels: Path) -> Teachers:
     source, target = options.languages
     backward = options.back_translator
-    device = "cuda" if has_gpu else None
     return Teachers(
-        forward=Teacher(teacher, "--teacher", (source, target), labels, device) if teacher else None,
-        backward=Teacher(backward, "--with", (target, source), labels, device) if backward else None,
+        forward=Teacher(teacher, "--teacher", (source, target), labels) if teacher else None,
+        backward=Teacher(backward, "--with", (target, source), labels) if backward else None,
     )
 
 

@@ -14,7 +14,7 @@ import torch
 gpus = range(torch.cuda.device_count()) or [0]
 for gpu in gpus:
     torch.ones(1, device=f"cuda:{gpu}").add(1).item()
-print(" ".join(str(torch.cuda.get_device_capability(gpu)[0]) for gpu in gpus))
+print(min(torch.cuda.get_device_capability(gpu)[0] for gpu in gpus))
 """
 log = logging.getLogger(__name__)
 
@@ -31,11 +31,22 @@ class Machine:
 
     @classmethod
     def this_one(cls, threads: int = 1, device: str | None = None, float32: bool = False) -> "Machine":
-        """Look at this machine."""
+        """Look at this machine. GPUs that are visible but cannot compute are passed over, unless `device` is cuda."""
+        import torch
+
         from convnmt_plugin.nn.precision import bf16_is_faster
 
-        if gpus := usable_gpus(device):
-            return cls(len(gpus), min(gpus) >= FIRST_WITH_BF16 and not float32, threads, float32)
+        gpus = 0 if device == "cpu" else torch.cuda.device_count()
+        if gpus or device == "cuda":
+            trial = subprocess.run([sys.executable, "-c", GPU_TRIAL], capture_output=True, text=True, errors="replace")
+            if not trial.returncode:
+                capability = int(trial.stdout.split()[-1])
+                return cls(gpus, capability >= FIRST_WITH_BF16 and not float32, threads, float32)
+            errors = [line for line in trial.stderr.splitlines() if "Error: " in line] or ["its trial crashed"]
+            cause = errors[-1].partition("Error: ")[2].rstrip(".") or errors[-1]
+            if device == "cuda":
+                raise ConvnmtError(f"No GPU can be used: {cause}. Pass --device cpu.")
+            log.warning("A GPU is visible but cannot be used: %s. Training on the CPU.", cause)
         return cls(0, not float32 and bf16_is_faster(), threads, float32)
 
     def flags(self) -> list[str]:
@@ -45,20 +56,3 @@ class Machine:
             return f"{alone} --distributed-backend gloo --ddp-backend legacy_ddp".split()
         half = [] if self.float32 else ["--bf16" if self.bf16 else "--fp16"]
         return [*half, "--fp16-no-flatten-grads", "--ddp-backend", "legacy_ddp"]
-
-
-def usable_gpus(device: str | None) -> list[int]:
-    """Give each GPU's compute capability. GPUs that cannot compute are passed over, unless `device` is cuda."""
-    import torch
-
-    if device == "cpu" or not (torch.cuda.device_count() or device == "cuda"):
-        return []
-    trial = subprocess.run([sys.executable, "-c", GPU_TRIAL], capture_output=True, text=True, errors="replace")
-    if not trial.returncode:
-        return [int(capability) for capability in trial.stdout.splitlines()[-1].split()]
-    errors = [line for line in trial.stderr.splitlines() if "Error: " in line] or ["its trial crashed"]
-    cause = errors[-1].partition("Error: ")[2].rstrip(".") or errors[-1]
-    if device == "cuda":
-        raise ConvnmtError(f"No GPU can be used: {cause}. Pass --device cpu.")
-    log.warning("A GPU is visible but cannot be used: %s. The CPU takes its place.", cause)
-    return []

@@ -106,8 +106,7 @@ class _Training:
         budget = Budget(tokens, machine.threads, options.minutes, began, limits=not options.goes_by_updates)
         labels = self._folder / LABELS
         folder = self._folder / DATA
-        models = options.parent, options.teacher
-        return prepare(self._data, folder, *models, budget, reuse=True, labels=labels, has_gpu=bool(machine.gpus))
+        return prepare(self._data, folder, options.parent, options.teacher, budget, reuse=True, labels=labels)
 
     def _keeps_general(self, parent: SavedModel, prepared: Prepared) -> bool:
         """Tell whether the run is to keep what the parent knows. Of other languages, nothing is worth keeping."""

@@ -3,11 +3,9 @@
 In each stage a teacher translates one more shard of English sentences into French. Then each direction trains on from
 its last model: en-fr on the teacher's French, fr-en on that French as tagged back-translation, and both on the real
 pairs. After every stage, WORK/models holds both as they would ship. Flags after -- go to fairseq-train.
-The defaults are for a GPU, where one stage takes all sentences.
 """
 
 import argparse
-import os
 import random
 import re
 import shlex
@@ -17,8 +15,12 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from bundled.selection import most_instructive
+
 from convnmt_plugin import Translator
-from convnmt_plugin.toolkit import atomic_folder, read_lines, read_pairs, teacher_translations, write_text
+from convnmt_plugin.toolkit import atomic_folder, read_lines, read_pairs, write_text
 
 LANGUAGES = "fr", "en"
 TATOEBA = "tatoeba/fra-eng-2019-04-07.zip"
@@ -26,16 +28,21 @@ ENGLISH = ["sentences/wikipedia.en.xz", "sentences/open.en.gz"]
 # No sentence of these files is trained on, whatever its case, spaces and punctuation.
 NEVER_TRAINED_ON = ["wmt/news*", "multi30k/val.*", "multi30k/test*", "iwslt14/valid.*", "iwslt14/test.*", "software/*"]
 # Europarl has 25 times the words of Tatoeba, and would drown everyday speech.
-WEIGHTS = {"europarl": 1, "tatoeba": 4, "open": 3, "shards": 2}
+WEIGHTS = {"europarl": 1, "tatoeba": 6, "open": 4, "shards": 4}
 VALIDATED = 400  # pairs of each of news, Wikipedia, captions and Tatoeba
+MOST_TAUGHT = 150_000  # sentences, in all shards together
 MERGES = 16_000  # The first stage learns them for all, so its own budget must not size them.
 SIZE = "--embed-dim 256 --hidden-dim 384 --cnn-a-layers 4 --cnn-c-layers 3 --readout-dim 512".split()
 # A later stage is no fine-tuning on a little data, so it gets no dropout. Less decay suits so many updates.
-RECIPE = "--dropout 0 --weight-decay 0.1 --embedding-decay 0.1 --adam-beta2 0.999 --decay-share 0.9".split()
+RECIPE = "--dropout 0 --max-tokens 5000 --weight-decay 0.15 --embedding-decay 0.1".split()
 LARGEST = 24_000_000  # bytes of both models
-# The corpora spell in several ways, and a model that learned them all would mix them in one sentence.
-QUOTES = {re.compile("’"): "'", re.compile(r"«\s?|\s?»|[“”]"): '"'}
-FRENCH = QUOTES | {re.compile(r"oe(?=u|il)"): "œ", re.compile(r'(?<=[\w")%])\s?(?=[?!:;]+(?:["\s]|$))'): " "}
+# The corpora spell French in several ways, and a model that learned them all would mix them in one sentence.
+SPELLING = {
+    re.compile("’"): "'",
+    re.compile(r"«\s?|\s?»|[“”]"): '"',
+    re.compile(r"oe(?=u|il)"): "œ",
+    re.compile(r'(?<=[\w")%])\s?(?=[?!:;]+(?:["\s]|$))'): " ",
+}
 
 Pairs = list[tuple[str, str]]
 
@@ -68,11 +75,14 @@ def letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
-def respelled(text: str, spelling: dict[re.Pattern[str], str]) -> str:
-    """Give a text straight quotes and, by the French spelling, œ and a space before ? ! : and ;."""
-    for pattern, replacement in spelling.items():
-        text = pattern.sub(replacement, text)
-    return text
+def respelled(pairs: Iterable[tuple[str, str]]) -> Pairs:
+    """Give pairs whose French has one spelling: straight quotes, œ, and a space before ? ! : and ;."""
+    result = []
+    for french, english in pairs:
+        for pattern, replacement in SPELLING.items():
+            french = pattern.sub(replacement, french)
+        result.append((french, english))
+    return result
 
 
 def make_corpora(args: argparse.Namespace, folder: Path) -> None:
@@ -118,25 +128,26 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
         "open": [pair for stem in stems for pair in parallel(f"open-pairs/{stem}", "xz")],
     }
     for name, each in train.items():
-        kept = (pair for pair in each if excluded.isdisjoint(map(letters, pair)))
-        write_pairs(folder, name, [(respelled(french, FRENCH), respelled(english, QUOTES)) for french, english in kept])
-    english = (line for name in ENGLISH for line in islice(read_lines(args.corpora / name), args.lines))
-    sentences = list(dict.fromkeys(respelled(line, QUOTES) for line in english if letters(line) not in excluded))
-    random.Random(1).shuffle(sentences)
-    write_lines(folder / "english.en", sentences)
+        train[name] = respelled(pair for pair in each if excluded.isdisjoint(map(letters, pair)))
+        write_pairs(folder, name, train[name])
+    english = [line for name in ENGLISH for line in islice(read_lines(args.corpora / name), args.lines)]
+    english = [line for line in english if letters(line) not in excluded]
+    known = (text for _, text in train["europarl"][::2] + train["tatoeba"] + train["open"])
+    write_lines(folder / "english.en", most_instructive(list(dict.fromkeys(english)), known, MOST_TAUGHT))
 
 
 def make_shards(args: argparse.Namespace, folder: Path, earlier: Path | None) -> None:
     """Write the pairs of all shards so far. The teacher's earlier translations are read from its labels."""
     corpora = args.work / "corpora"
-    done = sum(1 for _ in read_lines(earlier / "english.en")) if earlier else 0
-    english = list(islice(read_lines(corpora / "english.en"), args.shard and done + args.shard))
-    write_lines(folder / "english.en", english)
-    print(f"{args.teacher} translates {len(english) - done:,} sentences.", file=sys.stderr, flush=True)
-    french = teacher_translations(args.teacher, ("en", "fr"), english, args.work / "labels")
-    excluded = {"", *read_lines(corpora / "excluded")}
-    pairs = [(respelled(made, FRENCH), line) for made, line in zip(french, english) if letters(made) not in excluded]
-    write_pairs(folder, "shards", pairs)
+    count = args.shard + (sum(1 for _ in read_lines(earlier / "english.en")) if earlier else 0)
+    write_lines(folder / "english.en", islice(read_lines(corpora / "english.en"), count))
+    flags = ["--train", folder / "english.en", "--valid", *sides(corpora, "valid-news", ["en", "fr"]), "--merges", 0]
+    flags += ["--teacher", args.teacher, "--labels", args.work / "labels", "--threads", args.threads]
+    data = args.work / "teacher-data"
+    convnmt("prepare", "--src", "en", "--tgt", "fr", *flags, "--out", data)
+    excluded = set(read_lines(corpora / "excluded"))
+    made = zip(*map(read_lines, sides(data / "text", "train")))
+    write_pairs(folder, "shards", respelled(pair for pair in made if letters(pair[0]) not in excluded))
 
 
 def train(args: argparse.Namespace, direction: str, number: int, stage: Path, earlier: Path | None) -> None:
@@ -153,13 +164,11 @@ def train(args: argparse.Namespace, direction: str, number: int, stage: Path, ea
         flags += ["--with", args.teacher, "--labels", args.work / "labels"]
     for path in sorted(corpora.glob("valid-*.en")):
         flags += ["--valid", *sides(corpora, path.stem, languages)]
-    parent = earlier / direction / "model" if earlier else direction  # That is the bundled model's name.
-    flags += ["--from", parent, "--forget"] if number > 1 else ["--merges", args.merges]
-    flags += ["--threads", args.threads, *(["--minutes", args.minutes] if args.minutes else [])]
+    flags += ["--from", earlier / direction / "model", "--forget"] if earlier else ["--merges", args.merges]
+    flags += ["--minutes", args.minutes, "--threads", args.threads]
     rate = round(args.lr / number**0.5, 5)
-    recipe = [*(SIZE if number == 1 else []), *RECIPE, "--lr", rate, "--max-tokens", args.batch]
-    recipe += [] if args.minutes else ["--max-update", args.updates]
-    convnmt("train", *flags, "--out", stage / direction, "--", *recipe, *args.fairseq_flags)
+    recipe = [*([] if earlier else SIZE), *RECIPE, "--lr", rate, *args.fairseq_flags]
+    convnmt("train", *flags, "--out", stage / direction, "--", *recipe)
 
 
 def export(stage: Path, directions: list[str], models: Path) -> None:
@@ -180,13 +189,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("corpora", type=Path, help="holds the public corpora, as docs/teachers.md lists them")
     parser.add_argument("work", type=Path)
     parser.add_argument("--stages", type=int, default=1, help="a larger number later adds stages (default: 1)")
-    parser.add_argument("--after", type=int, default=0, help="go on from the bundled models, of so many stages")
-    parser.add_argument("--updates", type=int, default=20_000, help="for each direction, in a stage")
-    parser.add_argument("--minutes", type=float, help="in place of --updates")
-    parser.add_argument("--batch", type=int, default=32_000, help="in tokens; 5000 suits a CPU")
-    parser.add_argument("--threads", type=int, default=os.cpu_count(), help="default: all cores")
+    parser.add_argument("--minutes", type=float, default=90, help="for each direction, in a stage (default: 90)")
+    parser.add_argument("--threads", type=int, default=1, help="default: 1")
     parser.add_argument("--teacher", default="google-t5/t5-small", help="from English into French")
-    parser.add_argument("--shard", type=int, help="sentences that it translates in a stage (default: all)")
+    parser.add_argument("--shard", type=int, default=30_000, help="sentences that it translates in a stage")
     parser.add_argument("--lr", type=float, default=0.0047, help="stage N learns at this rate over the root of N")
     parser.add_argument("--merges", type=int, default=MERGES)
     parser.add_argument("--directions", nargs="+", choices=["fr-en", "en-fr"], default=["fr-en", "en-fr"])
@@ -206,7 +212,7 @@ def main() -> None:
         with atomic_folder(args.work / "corpora") as draft:
             make_corpora(args, draft)
     earlier = None
-    for number in range(args.after + 1, args.after + args.stages + 1):
+    for number in range(1, args.stages + 1):
         stage = args.work / f"stage-{number}"
         if not (stage / "shards").exists():
             with atomic_folder(stage / "shards") as draft:
@@ -214,7 +220,7 @@ def main() -> None:
         unfinished = [each for each in args.directions if not (stage / each / "scores.json").exists()]
         for direction in unfinished:
             train(args, direction, number, stage, earlier)
-        if unfinished or number == args.after + args.stages:
+        if unfinished or number == args.stages:
             export(stage, args.directions, args.work / "models")
         earlier = stage
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from bundled import rebuild
+from bundled.selection import most_instructive
 from helpers import lines_of, write
 
 from convnmt_plugin.cli.main import build_parser
@@ -89,10 +90,18 @@ def test_stages_build_on_each_other_and_never_see_a_held_out_sentence(corpora, t
         assert "paul" not in str(trained).lower()
 
 
-def test_each_language_gets_one_spelling_and_codes_keep_theirs():
-    french = ["L’oeil dit: « Quoi?! » à 12:30, sur http://a.fr/?b;c", "Où\u202f? Là !"]
-    assert [rebuild.respelled(text, rebuild.FRENCH) for text in french] == [
-        'L\'œil dit : "Quoi ?!" à 12:30, sur http://a.fr/?b;c',
-        "Où ? Là !",
+def test_the_teacher_gets_each_missing_word_before_it_gets_one_again():
+    sentences = [f"{noun} {number}" for number in range(1000, 1200) for noun in ("cat", "skateboard", "electron")]
+    chosen = most_instructive([*sentences, *(f"ion {number}" for number in range(99))], ["cat"] * 500, 50)
+    assert len(set(chosen)) == 50
+    assert {sentence.split()[0] for sentence in chosen[:2]} == {"skateboard", "electron"}
+    assert {sentence.split()[0] for sentence in chosen} == {"skateboard", "electron"}
+    assert sorted(most_instructive(sentences, [], 1000)) == sorted(sentences)
+
+
+def test_french_gets_one_spelling_and_codes_keep_theirs():
+    pairs = [("L’oeil dit: « Quoi?! » à 12:30, sur http://a.fr/?b;c", "It’s: so"), ("Où\u202f? Là !", "")]
+    assert rebuild.respelled(pairs) == [
+        ('L\'œil dit : "Quoi ?!" à 12:30, sur http://a.fr/?b;c', "It’s: so"),
+        ("Où ? Là !", ""),
     ]
-    assert rebuild.respelled("It’s: “so”, poeuf", rebuild.QUOTES) == 'It\'s: "so", poeuf'

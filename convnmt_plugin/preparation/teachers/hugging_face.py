@@ -1,7 +1,4 @@
-"""A Marian or T5 translator from Hugging Face runs in int8 through CTranslate2, or on a GPU through PyTorch.
-
-No code of the model's own is run.
-"""
+"""A Marian or T5 translator from Hugging Face runs in int8 through CTranslate2. No code of the model's own is run."""
 
 import logging
 from collections.abc import Iterator
@@ -26,23 +23,15 @@ log = logging.getLogger(__name__)
 class HuggingFaceTranslator:
     """This translator searches greedily. Its `languages` are those that the model states, or else the asked ones."""
 
-    def __init__(
-        self, model: Path, flag: str, languages: tuple[str, str], converted: Path, device: str | None = None
-    ) -> None:
-        """Open a folder or a name on the hub, to run on a `device` of PyTorch's or else in CTranslate2.
-
-        For that, the weights go to the folder `converted` when they are first needed.
-        """
-        self._device = device
+    def __init__(self, model: Path, flag: str, languages: tuple[str, str], converted: Path) -> None:
+        """Open a folder or a name on the hub. The weights go to the folder `converted` when they are first needed."""
         self._name = str(model) if model.is_dir() else model.as_posix()
         self._given = f"{flag} {self._name}"
         self._converted = converted
         try:
+            import ctranslate2  # noqa: F401
             import sentencepiece  # noqa: F401
             import transformers
-
-            if not device:
-                import ctranslate2  # noqa: F401
         except ImportError as error:
             raise ConvnmtError(
                 f"{self._given} is no folder of convnmt's. A Hugging Face translator needs the extra `distil`: "
@@ -64,32 +53,20 @@ class HuggingFaceTranslator:
         tokenizer: Any = self._tokenizer
         encoded = tokenizer([self._prefix + text for text in texts], verbose=False)["input_ids"]
         rows = [row for row, ids in enumerate(encoded) if len(ids) <= LONGEST]
-        sources = [encoded[row] for row in rows]
-        found = self._torch_search.translate(sources, _limit) if self._device else self._in_int8(sources)
-        translations = [""] * len(texts)
-        unknown = tokenizer.unk_token_id
-        for row, ids in zip(rows, found):
-            if unknown not in ids:
-                translations[row] = tokenizer.decode(ids, skip_special_tokens=True)
-        return translations
-
-    def _in_int8(self, sources: list[list[int]]) -> list[list[int]]:
-        tokenizer: Any = self._tokenizer
+        sources = [tokenizer.convert_ids_to_tokens(encoded[row]) for row in rows]
         results = self._engine.translate_batch(
-            [tokenizer.convert_ids_to_tokens(ids) for ids in sources],
+            sources,
             beam_size=1,
             max_batch_size=BATCH_TOKENS,
             batch_type="tokens",
-            max_decoding_length=_limit(max(map(len, sources), default=0)),
+            max_decoding_length=min(LONGEST - 1, 3 * max(map(len, sources), default=0) + 10),
         )
-        return [tokenizer.convert_tokens_to_ids(result.hypotheses[0]) for result in results]
-
-    @cached_property
-    def _torch_search(self) -> Any:
-        from convnmt_plugin.preparation.teachers.torch_search import TorchSearch
-
-        with self._naming_the_model():
-            return TorchSearch(self._name, str(self._device))
+        translations = [""] * len(texts)
+        for row, result in zip(rows, results):
+            tokens = result.hypotheses[0]
+            if tokenizer.unk_token not in tokens:
+                translations[row] = tokenizer.decode(tokenizer.convert_tokens_to_ids(tokens), skip_special_tokens=True)
+        return translations
 
     @cached_property
     def _engine(self) -> Any:
@@ -140,8 +117,3 @@ class HuggingFaceTranslator:
             cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
             finding = f"{self._given} is no model folder, and no Hugging Face translator that opens"
             raise ConvnmtError(f"{finding}: {cause}") from error
-
-
-def _limit(source_tokens: int) -> int:
-    """Give the most tokens that a translation may have."""
-    return min(LONGEST - 1, 3 * source_tokens + 10)

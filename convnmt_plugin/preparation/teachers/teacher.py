@@ -25,7 +25,7 @@ from convnmt_plugin.text.normalization import base_language
 
 HUB_NAME = re.compile(r"\w[-\w.]*(/\w[-\w.]*)?", re.ASCII).fullmatch
 MODEL_FILES = (".json", ".safetensors", ".bin", ".spm", ".model")
-CORE_BLOCK, GPU_BLOCK = 256, 32_768  # A core or a GPU translates so many sentences between two looks at the clock.
+BLOCK = 256  # sentences for each core, between two looks at the clock
 log = logging.getLogger(__name__)
 
 
@@ -52,14 +52,8 @@ def identity_of(model: Path, flag: str) -> str:
 class Teacher:
     """A teacher translates from the first of its `languages` into the second, and keeps the results in `labels`."""
 
-    def __init__(
-        self, model: Path, flag: str, languages: tuple[str, str], labels: Path, device: str | None = None
-    ) -> None:
-        """Refuse a `model` that cannot do that. Messages call it by the `flag` that named it.
-
-        A Hugging Face translator runs on the `device` of PyTorch's, if one is given. A model folder needs none.
-        """
-        self._device = device if _is_hugging_face(model, flag) else None
+    def __init__(self, model: Path, flag: str, languages: tuple[str, str], labels: Path) -> None:
+        """Refuse a `model` that cannot do that. Messages call it by the `flag` that named it."""
         self._model = model
         self._flag = flag
         self._languages = languages
@@ -92,7 +86,7 @@ class Teacher:
         started = clock.now()
         done = 0
         with open_text(self._kept, "a") as file:
-            for block in chunks_of(missing, GPU_BLOCK if self._device else CORE_BLOCK * allowed_cores()):
+            for block in chunks_of(missing, BLOCK * allowed_cores()):
                 translations = dict(zip(block, map(tidy, self._translate(block))))
                 file.write("".join(f"{source}\t{translation}\n" for source, translation in translations.items()))
                 file.flush()
@@ -109,7 +103,7 @@ class Teacher:
         translator: Translator | HuggingFaceTranslator
         if _is_hugging_face(self._model, self._flag):
             converted = self._kept.with_name(self._kept.name.partition(".")[0] + ".int8")
-            translator = HuggingFaceTranslator(self._model, self._flag, self._languages, converted, self._device)
+            translator = HuggingFaceTranslator(self._model, self._flag, self._languages, converted)
         else:
             translator = Translator.load(self._model, threads=allowed_cores())
         for own, asked in zip(translator.languages, self._languages):

@@ -86,7 +86,7 @@ def test_an_interrupted_teacher_goes_on_and_a_later_run_needs_none(prepare_with,
         asked.extend(texts)
         return [expected[text] for text in texts]
 
-    monkeypatch.setattr(teacher, "CORE_BLOCK", 10)
+    monkeypatch.setattr(teacher, "BLOCK", 10)
     monkeypatch.setattr(Translator, "translate", translate)
     monkeypatch.setattr(progress, "listeners", [lambda share, text: shares.append(share)])
     flags = ["--train", mono, "--teacher", FRENCH, "--labels", tmp_path / "labels"]
@@ -103,7 +103,7 @@ def test_an_interrupted_teacher_goes_on_and_a_later_run_needs_none(prepare_with,
 
 
 def test_a_teacher_out_of_time_drops_sentences_and_leaves_references(prepare_with, mono, table, monkeypatch):
-    monkeypatch.setattr(teacher, "CORE_BLOCK", 5)
+    monkeypatch.setattr(teacher, "BLOCK", 5)
     flags = ["--train", table, "--train", mono, "--teacher", FRENCH]
     data = prepare_with(*flags, src="fr", tgt="en", minutes=1, began=-math.inf)
     assert data.account.dropped[TOO_LATE] == 59 - 5

@@ -21,7 +21,6 @@ LEARNED = {
     ">>fra<< snow": "la ☃",
 }
 UPDATES = 400
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
 @pytest.fixture(scope="module")
@@ -67,9 +66,8 @@ def marian(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("device", [None, *DEVICES])
-def test_a_marian_folder_translates_into_the_asked_language(device, marian, tmp_path):
-    french, spanish = (Teacher(marian, "--teacher", ("en", code), tmp_path, device) for code in ("fr", "es"))
+def test_a_marian_folder_translates_into_the_asked_language(marian, tmp_path):
+    french, spanish = (Teacher(marian, "--teacher", ("en", code), tmp_path) for code in ("fr", "es"))
     too_long = "dog " * 200
     assert french.translations(["the dog sleeps", "the cat eats", "snow", too_long]) == {
         "the dog sleeps": "le chien dort",
@@ -78,17 +76,6 @@ def test_a_marian_folder_translates_into_the_asked_language(device, marian, tmp_
         too_long: "",
     }
     assert spanish.translations(["the dog sleeps"]) == {"the dog sleeps": "el perro duerme"}
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_sentences_that_end_at_different_steps_keep_their_own_translations(device, tmp_path):
-    expected = {
-        "Thank you.": "Je vous remercie.",
-        "The president of the company lives in Paris.": "Le président de l'entreprise vit à Paris.",
-        "The house is red.": "La maison est rouge.",
-    }
-    teacher = Teacher(Path("google-t5/t5-small"), "--teacher", ("en", "fr"), tmp_path, device)
-    assert teacher.translations(expected) == expected
 
 
 def test_a_translator_of_other_languages_is_refused(marian, tmp_path):
