@@ -139,7 +139,7 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
 def make_shards(args: argparse.Namespace, folder: Path, earlier: Path | None) -> None:
     """Write the pairs of all shards so far. The teacher's earlier translations are read from its labels."""
     corpora = args.work / "corpora"
-    count = args.shard + (sum(1 for _ in read_lines(earlier / "english.en")) if earlier else 0)
+    count = args.shard + (sum(1 for _ in read_lines(earlier / "english.en")) if earlier else args.after * args.shard)
     write_lines(folder / "english.en", islice(read_lines(corpora / "english.en"), count))
     flags = ["--train", folder / "english.en", "--valid", *sides(corpora, "valid-news", ["en", "fr"]), "--merges", 0]
     flags += ["--teacher", args.teacher, "--labels", args.work / "labels", "--threads", args.threads]
@@ -164,10 +164,11 @@ def train(args: argparse.Namespace, direction: str, number: int, stage: Path, ea
         flags += ["--with", args.teacher, "--labels", args.work / "labels"]
     for path in sorted(corpora.glob("valid-*.en")):
         flags += ["--valid", *sides(corpora, path.stem, languages)]
-    flags += ["--from", earlier / direction / "model", "--forget"] if earlier else ["--merges", args.merges]
+    parent = earlier / direction / "model" if earlier else direction  # The latter is a bundled model's name.
+    flags += ["--from", parent, "--forget"] if number > 1 else ["--merges", args.merges]
     flags += ["--minutes", args.minutes, "--threads", args.threads]
     rate = round(args.lr / number**0.5, 5)
-    recipe = [*([] if earlier else SIZE), *RECIPE, "--lr", rate, *args.fairseq_flags]
+    recipe = [*(SIZE if number == 1 else []), *RECIPE, "--lr", rate, *args.fairseq_flags]
     convnmt("train", *flags, "--out", stage / direction, "--", *recipe)
 
 
@@ -189,6 +190,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("corpora", type=Path, help="holds the public corpora, as docs/teachers.md lists them")
     parser.add_argument("work", type=Path)
     parser.add_argument("--stages", type=int, default=1, help="a larger number later adds stages (default: 1)")
+    parser.add_argument("--after", type=int, default=0, help="go on from the bundled models, after so many stages")
     parser.add_argument("--minutes", type=float, default=90, help="for each direction, in a stage (default: 90)")
     parser.add_argument("--threads", type=int, default=1, help="default: 1")
     parser.add_argument("--teacher", default="google-t5/t5-small", help="from English into French")
@@ -211,8 +213,8 @@ def main() -> None:
     if not (args.work / "corpora").exists():
         with atomic_folder(args.work / "corpora") as draft:
             make_corpora(args, draft)
-    earlier = None
-    for number in range(1, args.stages + 1):
+    earlier, last = None, args.after + args.stages
+    for number in range(args.after + 1, last + 1):
         stage = args.work / f"stage-{number}"
         if not (stage / "shards").exists():
             with atomic_folder(stage / "shards") as draft:
@@ -220,7 +222,7 @@ def main() -> None:
         unfinished = [each for each in args.directions if not (stage / each / "scores.json").exists()]
         for direction in unfinished:
             train(args, direction, number, stage, earlier)
-        if unfinished or number == args.stages:
+        if unfinished or number == last:
             export(stage, args.directions, args.work / "models")
         earlier = stage
 

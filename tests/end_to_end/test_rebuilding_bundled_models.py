@@ -82,6 +82,12 @@ def test_stages_build_on_each_other_and_never_see_a_held_out_sentence(corpora, t
         Path("google-t5/t5-small"),
     )
     assert ["--lr 0.0047" in flags for _, flags in runs] == [True, True, False, False]
+    anew = [str(corpora), str(tmp_path / "anew"), *flags, "--stages", "1", "--after", "1"]
+    monkeypatch.setattr(sys, "argv", ["rebuild.py", *anew])
+    rebuild.main()
+    continued = [(args.parent.name, args.seed, flags) for args, flags in runs[4:]]
+    assert continued == [("fr-en", 2, runs[2][1]), ("en-fr", 2, runs[3][1])]
+    assert lines_of(tmp_path / "anew/stage-2/shards/shards.en") == lines_of(work / "stage-2/shards/shards.en")
     for args, _ in runs:
         trained = {line for paths in args.train + args.back_translate for path in paths for line in lines_of(path)}
         held_out = [*(path for paths in args.valid for path in paths), *work.glob("corpora/test-tatoeba.*")]
