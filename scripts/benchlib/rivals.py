@@ -65,7 +65,7 @@ STARTS = {
     "fconv": Recipe("fconv", None, (128, 4, 4), 4e-3, 1500),
     MARIAN: Recipe(MARIAN, None, (128, 3, 2), 3e-3, 1500),
 }
-EUROPARL_STARTS = {  # These did best in docs/figures.md, but for the LSTM, which learned nothing at higher rates.
+EUROPARL_STARTS = {  # docs/figures.md has the trials of these recipes, and of their neighbours.
     "transformer": Recipe("transformer", 4000, (128, 2, 1), 3e-3, 1500),
     "lstm": Recipe("lstm", 4000, (128, 3, 2), 3e-3, 1500),
     "fconv": Recipe("fconv", 4000, (128, 4, 2), 4e-3, 1500),
