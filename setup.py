@@ -17,7 +17,8 @@ from compat.bundle import bundle_fairseq
 ENGINE = Path("convnmt_plugin/runtime/engine")
 KERNELS = Path("convnmt_plugin/nn/fused/kernels")
 AVX512 = ["avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl"]
-INSTRUCTIONS = {"avx2": ["avx2", "fma"], "avx512": AVX512, "amx": [*AVX512, "avx512bf16", "amx-tile", "amx-bf16"]}
+BF16 = [*AVX512, "avx512bf16"]
+INSTRUCTIONS = {"avx2": ["avx2", "fma"], "avx512": AVX512, "zen": BF16, "amx": [*BF16, "amx-tile", "amx-bf16"]}
 VERSION = re.search(r'__version__ = "(.+)"', Path("convnmt_plugin/__init__.py").read_text(encoding="utf-8"))[1]
 NANOBIND = Path(nanobind.__file__).parent
 

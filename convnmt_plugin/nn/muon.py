@@ -50,7 +50,7 @@ class Muon(torch.optim.Optimizer):
         beta2: float = ADAM_BETA2,
     ) -> None:
         self.matrix_factor, self.table_decay, self.beta2 = matrix_factor, table_decay, beta2
-        self.allows_bf16 = False  # If this is set, a CPU with AMX orthogonalises in bfloat16.
+        self.allows_bf16 = False  # If this is set, it orthogonalises in bfloat16 on a CPU where that is faster.
         groups = [{"params": matrices, "muon": True}, {"params": others, "muon": False}]
         super().__init__(groups, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
 

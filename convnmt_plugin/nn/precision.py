@@ -9,7 +9,7 @@ from convnmt_plugin.nn.fused.library import kernels
 
 
 def bf16_is_faster() -> bool:
-    """Tell whether this CPU has AMX. Other CPUs' bfloat16 instructions gain less than converting the inputs costs."""
+    """Tell whether this CPU has Intel's AMX, or is an AMD with bfloat16 instructions, as from Zen 4 on."""
     return kernels(bf16=True) is not None
 
 

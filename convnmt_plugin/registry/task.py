@@ -46,7 +46,7 @@ class TaskConfig(TranslationConfig):
         default=0.0, metadata={"help": "first share of the budget, in which every other update translates backwards"}
     )
     cpu_bf16: ChoiceEnum(["no", "yes", "auto"]) = field(  # type: ignore[valid-type]
-        default="no", metadata={"help": "on a CPU, train with products in bfloat16; auto: if this one has AMX"}
+        default="no", metadata={"help": "on a CPU, train with products in bfloat16; auto: where that is faster"}
     )
     word_penalty: float = field(default=0.0, metadata={"help": "added to each word's log-probability in search"})
     unk_offset: int = field(default=0, metadata={"help": "--replace-unk takes the word so far after the attended one"})

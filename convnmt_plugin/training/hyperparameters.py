@@ -11,9 +11,9 @@ from convnmt_plugin.training.machine import Machine
 
 CORE_WORK, GPU_WORK = 1e10, 3e11  # a second, in the multiply-adds that `Size.work` counts
 SERIAL_SHARE = 0.11  # So much of a step runs on one thread, however many there are.
-# With AMX a core does this much work in a second, and spends these seconds on the rest of a token's step.
+# In bfloat16 a core does this much work in a second, and spends these seconds on the rest of a token's step.
 # That speed buys more tokens, and not a model that is slower to use.
-AMX_WORK, AMX_REST = 6e10, 45e-6
+BF16_WORK, BF16_REST = 6e10, 45e-6
 SAMPLED_WORDS = 400
 OUTPUT_WORDS = 1000  # that a CPU scores in an update: a batch's own, and the sampled ones
 WEIGHTS_FOR_A_ROUND = 250_000  # For so many of its weights, a model must see as many tokens as it has weights.
@@ -68,7 +68,7 @@ def tokens_in(seconds: float, machine: Machine, size: Size = USUAL_SIZE) -> floa
     """Estimate how many target tokens the machine trains on in `seconds`."""
     if machine.gpus:
         return seconds * machine.gpus * GPU_WORK / size.work
-    a_token = size.work / AMX_WORK + AMX_REST if machine.bf16 else size.work / CORE_WORK
+    a_token = size.work / BF16_WORK + BF16_REST if machine.bf16 else size.work / CORE_WORK
     return seconds / (a_token * (SERIAL_SHARE + (1 - SERIAL_SHARE) / machine.threads))
 
 

@@ -21,11 +21,14 @@ from convnmt_plugin.nn.towers import PreNormLayer
 
 if (sys.platform, platform.machine()) != ("linux", "x86_64"):
     pytest.skip("The training kernels are for Linux on x86-64.", allow_module_level=True)
-NEEDS = {"avx2": "avx2", "avx512": "avx512vl", "amx": "amx_bf16"}
+NEEDS = {"avx2": "avx2", "avx512": "avx512vl", "zen": "avx512_bf16", "amx": "amx_bf16"}
+IN_BF16 = {"zen", "amx"}
 with open("/proc/cpuinfo") as info:
     FEATURES = set(info.read().split())
 if not torch.cpu._init_amx():  # A sandbox may list AMX, and forbid it.
     FEATURES.discard("amx_bf16")
+if "AuthenticAMD" not in FEATURES:
+    FEATURES.discard("avx512_bf16")
 NAMES = [name for name, feature in NEEDS.items() if feature in FEATURES]
 PAD = 1
 
@@ -87,7 +90,7 @@ def test_a_convolution_of_any_shape_ignores_padding_and_its_neighbours(name, see
         return [out.detach(), *torch.autograd.grad(out, [u, *layer.parameters()], d_out)]
 
     errors = [error(ours, theirs) for ours, theirs in zip(both_passes(), in_pytorch(both_passes))]
-    assert all(each < (0.02 if name == "amx" else 1e-4) for each in errors), errors
+    assert all(each < (0.02 if name in IN_BF16 else 1e-4) for each in errors), errors
 
 
 def random_update(architecture, seed):
@@ -133,7 +136,7 @@ def test_a_whole_model_has_the_loss_and_gradients_of_pytorch(name, architecture,
     wanted = in_pytorch(update)
     floor = max(gradient.norm() for gradient in wanted[2:]) / 100  # Some gradients are 0 but for rounding.
     errors = [error(ours, theirs, floor) for ours, theirs in zip(found, wanted)]
-    assert all(each < (0.1 if name == "amx" else 1e-3) for each in errors), errors
+    assert all(each < (0.1 if name in IN_BF16 else 1e-3) for each in errors), errors
     assert any(errors), "The kernels did not run."
     assert all(torch.equal(first, second) for first, second in zip(found, update()))
 
@@ -150,7 +153,7 @@ def test_dropout_has_its_rate_and_the_same_mask_in_both_passes(name, has_down):
     assert layer(*arguments).ne(u).eq(kept).float().mean() == pytest.approx(0.625, abs=0.02)
     wanted = u + (in_pytorch(lambda: layer.eval()(*arguments)) - u) * kept / 0.75
     gradients = (torch.autograd.grad(out, [u, *layer.parameters()], d_out) for out in (found, wanted))
-    assert all(error(ours, theirs) < (0.02 if name == "amx" else 1e-4) for ours, theirs in zip(*gradients))
+    assert all(error(ours, theirs) < (0.02 if name in IN_BF16 else 1e-4) for ours, theirs in zip(*gradients))
 
 
 def test_a_nan_reaches_the_loss_and_a_wrong_target_is_refused(name):
@@ -168,8 +171,8 @@ def test_muons_updates_through_the_kernels_are_those_of_pytorch(name):
     gradients = [torch.randn(shape) * torch.logspace(0, -2, shape[1]) for shape in shapes]
     found = orthogonalize_all(library.load(name), gradients, NEWTON_SCHULZ_STEPS, NEWTON_SCHULZ)
     for update, gradient in zip(found, gradients):
-        assert error(update, orthogonalize(gradient)) < (0.08 if name == "amx" else 1e-3)
+        assert error(update, orthogonalize(gradient)) < (0.08 if name in IN_BF16 else 1e-3)
 
 
 def test_bfloat16_is_chosen_by_the_cpu_and_not_by_a_clock():
-    assert precision.bf16_is_faster() == ("amx" in NAMES)
+    assert precision.bf16_is_faster() == bool(IN_BF16.intersection(NAMES))

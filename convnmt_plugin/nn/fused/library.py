@@ -38,7 +38,7 @@ def kernels(bf16: bool) -> Any:
     if os.environ.get(SWITCH) == "none" or capability not in FLOAT32_LIBRARIES:
         return None
     if bf16:
-        return load("amx") if capability == "AVX512" else None
+        return (load("amx") or load("zen")) if capability == "AVX512" else None
     return load(FLOAT32_LIBRARIES[capability])
 
 

@@ -1,5 +1,5 @@
 // setup.py compiles this file once for each instruction set, into a library that nn/fused/library.py loads.
-#ifdef __AMX_BF16__
+#ifdef __AVX512BF16__
 #include "bfloat16.h"
 #else
 #include "float32.h"
