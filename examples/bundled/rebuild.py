@@ -30,11 +30,11 @@ NEVER_TRAINED_ON = ["wmt/news*", "multi30k/val.*", "multi30k/test*", "iwslt14/va
 # Europarl has 25 times the words of Tatoeba, and would drown everyday speech.
 WEIGHTS = {"europarl": 1, "tatoeba": 6, "open": 4, "shards": 4}
 VALIDATED = 400  # pairs of each of news, Wikipedia, captions and Tatoeba
-MOST_TAUGHT = 150_000  # sentences, in all shards together
 MERGES = 16_000  # The first stage learns them for all, so its own budget must not size them.
 SIZE = "--embed-dim 256 --hidden-dim 384 --cnn-a-layers 4 --cnn-c-layers 3 --readout-dim 512".split()
 # A later stage is no fine-tuning on a little data, so it gets no dropout. Less decay suits so many updates.
-RECIPE = "--dropout 0 --max-tokens 5000 --weight-decay 0.15 --embedding-decay 0.1".split()
+RECIPE = "--dropout 0 --max-tokens 7000 --weight-decay 0.15 --embedding-decay 0.1".split()
+RECIPE += "--adam-beta2 0.999 --decay-share 0.9".split()
 LARGEST = 24_000_000  # bytes of both models
 # The corpora spell French in several ways, and a model that learned them all would mix them in one sentence.
 SPELLING = {
@@ -133,7 +133,7 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
     english = [line for name in ENGLISH for line in islice(read_lines(args.corpora / name), args.lines)]
     english = [line for line in english if letters(line) not in excluded]
     known = (text for _, text in train["europarl"][::2] + train["tatoeba"] + train["open"])
-    write_lines(folder / "english.en", most_instructive(list(dict.fromkeys(english)), known, MOST_TAUGHT))
+    write_lines(folder / "english.en", most_instructive(list(dict.fromkeys(english)), known, len(english)))
 
 
 def make_shards(args: argparse.Namespace, folder: Path, earlier: Path | None) -> None:
@@ -194,7 +194,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--minutes", type=float, default=90, help="for each direction, in a stage (default: 90)")
     parser.add_argument("--threads", type=int, default=1, help="default: 1")
     parser.add_argument("--teacher", default="google-t5/t5-small", help="from English into French")
-    parser.add_argument("--shard", type=int, default=30_000, help="sentences that it translates in a stage")
+    parser.add_argument("--shard", type=int, default=200_000, help="sentences that it translates in a stage")
     parser.add_argument("--lr", type=float, default=0.0047, help="stage N learns at this rate over the root of N")
     parser.add_argument("--merges", type=int, default=MERGES)
     parser.add_argument("--directions", nargs="+", choices=["fr-en", "en-fr"], default=["fr-en", "en-fr"])
