@@ -15,7 +15,7 @@ from convnmt_plugin.text.normalization import base_language
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 
 PARENT_SHORTLIST = "lexicon.parent.npz"
-WIDEST_ROW = 61  # words of a joint shortlist for one source word
+WIDEST_ROW = 41  # words of a joint shortlist for one source word, unless the parent's has more
 log = logging.getLogger(__name__)
 
 
@@ -73,7 +73,7 @@ def joint_shortlist(own: Shortlist, parent: Shortlist) -> Shortlist:
     np.put_along_axis(is_spare, order, is_repeat, 1)
     is_spare[:, 1:] |= rows[:, 1:] == END  # The first column is the source word's copy, and keeps its place.
     rows = np.take_along_axis(np.where(is_spare, END, rows), np.argsort(is_spare, axis=1, kind="stable"), 1)
-    width = min(WIDEST_ROW, (~is_spare).sum(1).max())
+    width = min(max(WIDEST_ROW, old.shape[1]), (~is_spare).sum(1).max())
     return Shortlist(np.union1d(parent.common, own.common), rows[:, :width])
 
 

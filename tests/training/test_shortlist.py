@@ -73,3 +73,10 @@ def test_many_generations_keep_within_the_widest_row_and_keep_the_newest_words()
         joint = joint_shortlist(own, joint)
     assert joint.aligned.shape[1] == WIDEST_ROW
     assert set(own.aligned[0]) < set(joint.aligned[0])
+
+
+def test_a_wide_parent_keeps_its_whole_row_for_a_word_that_the_new_data_lacks():
+    parent = Shortlist(np.array([4]), 100 + np.arange(142).reshape(2, 71))
+    own = Shortlist(np.array([4]), np.array([[100] + [END] * 20, range(300, 321)]))
+    joint = joint_shortlist(own, parent)
+    assert joint.aligned[0].tolist() == parent.aligned[0].tolist()
