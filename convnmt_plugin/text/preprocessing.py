@@ -74,7 +74,7 @@ class Preprocessor:
         alphabet = self._profile.alphabet or (source.alphabet() if source else "")
         self.masker = Masker(settings, alphabet, self.words)
         self._splitter = SentenceSplitter(settings.source, self.words)
-        self._is_plain = _plain_sentences(alphabet).fullmatch
+        self._has_plain_form = _plain_sentences(alphabet).fullmatch
         self._trailing = layout.TRAILING_DOTS if self._profile.placeholders else layout.TRAILING
         if self._profile.full_stops:
             self._trailing = layout.TRAILING_PAUSE
@@ -116,6 +116,9 @@ class Preprocessor:
     def split(self, sentence: Sentence, place: int) -> list[Segment]:
         """Preprocess a sentence again, in two parts. The place counts in its masked text."""
         return self._clauses(sentence.masked, [place], sentence.case)
+
+    def _is_plain(self, text: str) -> bool:
+        return bool(self._has_plain_form(text)) and not self.masker.number_words.may_be_in(text)
 
     def _line(self, line: str, glossary: Glossary | None, memory: Mapping[str, str]) -> Iterator[Segment]:
         if not line.strip():

@@ -9,6 +9,7 @@ from convnmt_plugin.text.codec import TextSettings
 from convnmt_plugin.text.glossary import Glossary
 from convnmt_plugin.text.known_words import KnownWords
 from convnmt_plugin.text.normalization import CASED, STRAIGHT, Respelling, base_language, composed, straightened
+from convnmt_plugin.text.number_words import NumberWords
 from convnmt_plugin.text.numbers import DIGIT, NumberFinder
 from convnmt_plugin.text.placeholders.masked import ITEM, MARK, Item, Masked, Span
 from convnmt_plugin.text.placeholders.patterns import code_spans
@@ -31,6 +32,7 @@ class Masker:
         self._drops_space_before_colon = base_language(settings.target.language) != "fr"
         self._comma_below = settings.source.comma_below
         self.numbers = NumberFinder(settings.source.language, settings.target.language, words)
+        self.number_words = NumberWords(settings.source.language, settings.target.language)
         plainer = {old: new for old, new in STRAIGHT.items() if self._profile.placeholders or old not in alphabet}
         capitals = {words.casing.upper(small): small for small in alphabet if small.islower()}
         unseen_capitals = {big: small for big, small in capitals.items() if len(big) == 1 and big not in alphabet}
@@ -49,6 +51,8 @@ class Masker:
             masked = masked.without(glossary.spans(masked))
         if self._profile.placeholders and DIGIT.search(masked.text):
             masked = masked.without(self.numbers.spans(masked.text))
+        if self._profile.placeholders and self.number_words.may_be_in(masked.text):
+            masked = masked.without(self.number_words.spans(masked.text))
         if self._words and INNER_CAPITAL.search(masked.text):
             masked = masked.without(Span(*word.span(), ITEM) for word in CAMEL_CASE.finditer(masked.text))
         if "=" in line:
