@@ -15,7 +15,7 @@ from convnmt_plugin.system.workers import allowed_cores
 from convnmt_plugin.text.normalization import base_language
 
 MARIAN, T5 = "marian", ("t5", "mt5")
-BATCH_TOKENS = 1024
+BATCH_TOKENS = 4096
 LONGEST = 512  # tokens that these models take, and give
 log = logging.getLogger(__name__)
 
