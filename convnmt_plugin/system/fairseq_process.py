@@ -29,6 +29,7 @@ POLL_SECONDS = 0.25
 NO_PARENT = "0"
 # glibc would hand each large tensor back to the system, and fault its pages in again at the next update.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+ABORT_AT_EXIT = "terminate called without an active exception"  # A thread was still in C++ code as Python ended.
 log = logging.getLogger(__name__)
 
 
@@ -98,6 +99,8 @@ def _has_ended(process: subprocess.Popen[bytes]) -> bool:
 
 
 def _cause(status: int, printed: str, folder: Path) -> str:
+    if printed.rstrip().endswith(ABORT_AT_EXIT):  # The cause stands before it.
+        status, printed = abs(status), printed.rstrip().removesuffix(ABORT_AT_EXIT)
     lines = printed.strip().splitlines() or [f"it ended with the status {status}."]
     if shutil.disk_usage(folder).free < NEARLY_FULL or os.strerror(errno.ENOSPC) in lines[-1]:
         return "the disk is full. Make room, and run the same command again."

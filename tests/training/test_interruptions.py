@@ -158,6 +158,16 @@ def test_a_full_disk_is_named_and_spoils_no_checkpoint(stopped_run):
     assert content_of(run / "checkpoints") == before
 
 
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [("[Errno 28] No space left on device", "the disk is full"), ("the loss turned NaN", "turned NaN")],
+)
+def test_an_abort_while_python_ends_does_not_hide_the_cause(said, cause, tmp_path):
+    printed = f"{said}\nterminate called without an active exception\n"
+    assert cause in fairseq_process._cause(-6, printed, tmp_path)
+    assert "killed" in fairseq_process._cause(-9, "epoch 001\n", tmp_path)
+
+
 def test_a_loss_that_turns_nan_stops_with_advice(stopped_run):
     run, words = stopped_run
     path = run / "checkpoints/checkpoint_last.pt"
