@@ -17,6 +17,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from bundled.french import Pairs, respelled, spoken
 from bundled.selection import most_instructive
 
 from convnmt_plugin import Translator
@@ -28,7 +29,7 @@ ENGLISH = ["sentences/wikipedia.en.xz", "sentences/open.en.gz"]
 # No sentence of these files is trained on, whatever its case, spaces and punctuation.
 NEVER_TRAINED_ON = ["wmt/news*", "multi30k/val.*", "multi30k/test*", "iwslt14/valid.*", "iwslt14/test.*", "software/*"]
 # Europarl has 25 times the words of Tatoeba, and would drown everyday speech.
-WEIGHTS = {"europarl": 1, "tatoeba": 6, "open": 4, "shards": 4}
+WEIGHTS = {"europarl": 1, "tatoeba": 6, "open": 4, "spoken": 2, "shards": 3}
 VALIDATED = 400  # pairs of each of news, Wikipedia, captions and Tatoeba
 MERGES = 16_000  # The first stage learns them for all, so its own budget must not size them.
 SIZE = "--embed-dim 256 --hidden-dim 384 --cnn-a-layers 4 --cnn-c-layers 3 --readout-dim 512".split()
@@ -36,15 +37,6 @@ SIZE = "--embed-dim 256 --hidden-dim 384 --cnn-a-layers 4 --cnn-c-layers 3 --rea
 RECIPE = "--dropout 0 --max-tokens 7000 --weight-decay 0.15 --embedding-decay 0.1".split()
 RECIPE += "--adam-beta2 0.999 --decay-share 0.9".split()
 LARGEST = 24_000_000  # bytes of both models
-# The corpora spell French in several ways, and a model that learned them all would mix them in one sentence.
-SPELLING = {
-    re.compile("’"): "'",
-    re.compile(r"«\s?|\s?»|[“”]"): '"',
-    re.compile(r"oe(?=u|il)"): "œ",
-    re.compile(r'(?<=[\w")%])\s?(?=[?!:;]+(?:["\s]|$))'): " ",
-}
-
-Pairs = list[tuple[str, str]]
 
 
 def convnmt(*words: object) -> None:
@@ -73,16 +65,6 @@ def write_pairs(folder: Path, name: str, pairs: Pairs) -> None:
 def letters(text: str) -> str:
     """Reduce a sentence to what its variants have in common."""
     return re.sub(r"[\W_]+", "", text.casefold())
-
-
-def respelled(pairs: Iterable[tuple[str, str]]) -> Pairs:
-    """Give pairs whose French has one spelling: straight quotes, œ, and a space before ? ! : and ;."""
-    result = []
-    for french, english in pairs:
-        for pattern, replacement in SPELLING.items():
-            french = pattern.sub(replacement, french)
-        result.append((french, english))
-    return result
 
 
 def make_corpora(args: argparse.Namespace, folder: Path) -> None:
@@ -130,6 +112,7 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
     for name, each in train.items():
         train[name] = respelled(pair for pair in each if excluded.isdisjoint(map(letters, pair)))
         write_pairs(folder, name, train[name])
+    write_pairs(folder, "spoken", [pair for pair in spoken(train["tatoeba"]) if letters(pair[0]) not in excluded])
     english = [line for name in ENGLISH for line in islice(read_lines(args.corpora / name), args.lines)]
     english = [line for line in english if letters(line) not in excluded]
     known = (text for _, text in train["europarl"][::2] + train["tatoeba"] + train["open"])
@@ -160,6 +143,7 @@ def train(args: argparse.Namespace, direction: str, number: int, stage: Path, ea
     if direction == "en-fr":
         flags += ["--train", *sides(stage / "shards", "shards", languages), "--weight", WEIGHTS["shards"]]
     else:
+        flags += ["--train", *sides(corpora, "spoken"), "--weight", WEIGHTS["spoken"]]
         flags += ["--back-translate", stage / "shards/shards.en", "--weight", WEIGHTS["shards"]]
         flags += ["--with", args.teacher, "--labels", args.work / "labels"]
     for path in sorted(corpora.glob("valid-*.en")):

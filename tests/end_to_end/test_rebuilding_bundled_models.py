@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from bundled import rebuild
+from bundled.french import respelled, spoken
 from bundled.selection import most_instructive
 from helpers import lines_of, write
 
@@ -15,6 +16,7 @@ from convnmt_plugin.cli.main import build_parser
 from convnmt_plugin.preparation.teachers.teacher import Teacher
 
 HELD_OUT = "Le chat de Paul dort.", "Paul's cat is sleeping."
+NEGATED = [(f"Il ne voit pas la page {i}.", f"He does not see page {i}.") for i in range(10)]
 
 
 def pairs(name):
@@ -44,7 +46,7 @@ def corpora(tmp_path):
     for number, name in enumerate(rebuild.ENGLISH):
         save(name, ["PAUL’S CAT IS SLEEPING", *(english for _, english in pairs(f"Shard{number}"))])
     with zipfile.ZipFile(write(home / rebuild.TATOEBA, b""), "w") as archive:
-        rows = [*pairs("Tatoeba"), HELD_OUT]
+        rows = [*pairs("Tatoeba"), HELD_OUT, *NEGATED]
         archive.writestr("fra.txt", "en\tfr\n" + "".join(f"{english}\t{french}\n" for french, english in rows))
     return home
 
@@ -81,6 +83,9 @@ def test_stages_build_on_each_other_and_never_see_a_held_out_sentence(corpora, t
         True,
         Path("google-t5/t5-small"),
     )
+    said = work / "corpora/spoken.fr"
+    assert [any(said in paths for paths in args.train) for args, _ in runs] == [True, False, True, False]
+    assert {line[:12] for line in lines_of(said)} == {"Il voit pas "}
     assert ["--lr 0.0047" in flags for _, flags in runs] == [True, True, False, False]
     anew = [str(corpora), str(tmp_path / "anew"), *flags, "--stages", "1", "--after", "1"]
     monkeypatch.setattr(sys, "argv", ["rebuild.py", *anew])
@@ -107,7 +112,22 @@ def test_the_teacher_gets_each_missing_word_before_it_gets_one_again():
 
 def test_french_gets_one_spelling_and_codes_keep_theirs():
     pairs = [("L’oeil dit: « Quoi?! » à 12:30, sur http://a.fr/?b;c", "It’s: so"), ("Où\u202f? Là !", "")]
-    assert rebuild.respelled(pairs) == [
+    assert respelled(pairs) == [
         ('L\'œil dit : "Quoi ?!" à 12:30, sur http://a.fr/?b;c', "It’s: so"),
         ("Où ? Là !", ""),
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("Je n'ai jamais vu ça, n'est-ce pas ?", "J'ai jamais vu ça, n'est-ce pas ?"),
+        ("Ce n'est rien, tu as le temps.", "C'est rien, t'as le temps."),
+        ("Ne pars pas !", "Pars pas !"),
+        ("Il y a un chat qui ne mange que ça.", "Y a un chat qui mange que ça."),
+        ("Il ne saurait le dire.", None),
+        ("N'importe qui sait que Jeanne a une idée.", None),
+    ],
+)
+def test_spoken_french_drops_ne_only_beside_another_word_that_negates(written, said):
+    assert spoken([(written, "English")]) == ([(said, "English")] if said else [])
