@@ -16,6 +16,7 @@ from convnmt_plugin.text.tokenizers import TokenizerSettings
 
 PARENT_SHORTLIST = "lexicon.parent.npz"
 WIDEST_ROW = 41  # words of a joint shortlist for one source word, unless the parent's has more
+SUPERSEDING = 0.9  # of the parent's likeliest translations. Another sample of the same corpora has 92 to 97%.
 log = logging.getLogger(__name__)
 
 
@@ -62,6 +63,7 @@ def joint_shortlist(own: Shortlist, parent: Shortlist) -> Shortlist:
     """Join the parent's shortlist to that of the new data, which alone would rule out every word that it lacks.
 
     A row takes its words from both in turns, each once, so that many generations keep within `WIDEST_ROW`.
+    The common words stay in order, since the checks of a translation take the first ones for the commonest.
     """
     gained = len(own.aligned) - len(parent.aligned)
     old = np.pad(parent.aligned, ((0, gained), (0, 0)), constant_values=END)
@@ -72,9 +74,23 @@ def joint_shortlist(own: Shortlist, parent: Shortlist) -> Shortlist:
     is_spare = np.empty_like(is_repeat)
     np.put_along_axis(is_spare, order, is_repeat, 1)
     is_spare[:, 1:] |= rows[:, 1:] == END  # The first column is the source word's copy, and keeps its place.
-    rows = np.take_along_axis(np.where(is_spare, END, rows), np.argsort(is_spare, axis=1, kind="stable"), 1)
     width = min(max(WIDEST_ROW, old.shape[1]), (~is_spare).sum(1).max())
-    return Shortlist(np.union1d(parent.common, own.common), rows[:, :width])
+    common = np.concatenate([parent.common, own.common[~np.isin(own.common, parent.common)]])
+    return Shortlist(common, without(rows, is_spare)[:, :width])
+
+
+def is_superseded(parent: Shortlist, aligned: np.ndarray) -> bool:
+    """Tell whether a lexicon's rows hold nearly all of the parent's likeliest translations, and so need no help."""
+    known, _ = np.nonzero(parent.aligned[:, 1:2] != END)
+    if not len(known):
+        return True
+    is_held = (aligned[known, :WIDEST_ROW] == parent.aligned[known, 1:2]).any(1)
+    return is_held.mean() >= SUPERSEDING
+
+
+def without(rows: np.ndarray, is_spare: np.ndarray) -> np.ndarray:
+    """Take the spare words out of each row, and fill it up with the end token."""
+    return np.take_along_axis(np.where(is_spare, END, rows), np.argsort(is_spare, axis=1, kind="stable"), 1)
 
 
 def _is_language(code: str) -> bool:

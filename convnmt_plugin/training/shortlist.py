@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from convnmt_plugin.preparation.parent import joint_shortlist, parent_shortlist
+from convnmt_plugin.preparation.parent import is_superseded, joint_shortlist, parent_shortlist, without
 from convnmt_plugin.preparation.prepare import RECORD
 from convnmt_plugin.registry.lexicon import Lexicon, lexicon_of
 from convnmt_plugin.runtime import native
+from convnmt_plugin.runtime.coverage import TRANSLATIONS
 from convnmt_plugin.runtime.search import LONGEST_SOURCE, Sentences
 from convnmt_plugin.store.model_folder import FAST, SavedModel, Shortlist
 from convnmt_plugin.system.errors import ConvnmtError
@@ -25,7 +26,7 @@ from convnmt_plugin.training.binarized import sentences_of
 from convnmt_plugin.training.checkpoints import dictionaries
 
 # A size is the number of common words, and that of the words aligned to each source word.
-FAST_SIZES = list(product((100, 200, 400, 800, 1600, 3200, 6400), (20, 40, 70)))
+FAST_SIZES = list(product((100, 200, 400, 800, 1600, 3200, 6400), (20, 40)))
 PAPER_SIZES = list(product((500, 1000, 2000, 4000, 8000), (50, 100)))
 UNMEASURED = (800, 50)  # This size serves where the validation set is too small to tell, or no engine can translate it.
 MOST_MISSED = 0.0012  # of the right subwords. BLEU falls by a little over twice that share of itself.
@@ -49,10 +50,16 @@ def lexicon_for(data: Path, languages: tuple[str, str], threads: int | None = No
 
 
 def shortlist_of(model: SavedModel, lexicon: Lexicon, common: int, aligned: int) -> Shortlist:
-    """Make a shortlist of these sizes. Each source word also brings its own copy, for names and numbers."""
+    """Make a shortlist of these sizes. Each source word also brings its own copy, for names and numbers.
+
+    Common words are scored anyway, so a row spends no place on them after those that the coverage check reads.
+    """
     target_ids = {word: i for i, word in enumerate(model.target_vocabulary)}
     copies = [target_ids.get(word, END) for word in model.source_vocabulary]
-    return Shortlist(lexicon.common[:common], np.column_stack([copies, lexicon.aligned[:, :aligned]]))
+    is_spare = np.isin(lexicon.aligned, lexicon.common[:common])
+    is_spare[:, :TRANSLATIONS] = False
+    rows = without(lexicon.aligned, is_spare)
+    return Shortlist(lexicon.common[:common], np.column_stack([copies, rows[:, :aligned]]))
 
 
 def shortlist_for(model: SavedModel, data: Path, languages: tuple[str, str]) -> Shortlist | None:
@@ -65,6 +72,8 @@ def shortlist_for(model: SavedModel, data: Path, languages: tuple[str, str]) -> 
     except ConvnmtError as reason:
         log.warning("%s Without a shortlist, the model translates more slowly.", reason)
         return None
+    if inherited and is_superseded(inherited, lexicon.aligned):
+        inherited = None
 
     def of_sizes(common: int, aligned: int) -> Shortlist:
         own = shortlist_of(model, lexicon, common, aligned)
