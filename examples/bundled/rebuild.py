@@ -17,8 +17,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from bundled.french import Pairs, respelled, spoken
 from bundled.selection import most_instructive
+from bundled.spelling import Pairs, has_like_quotes, requoted, respelled, spoken
 
 from convnmt_plugin import Translator
 from convnmt_plugin.toolkit import atomic_folder, read_lines, read_pairs, write_text
@@ -110,7 +110,8 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
         "open": [pair for stem in stems for pair in parallel(f"open-pairs/{stem}", "xz")],
     }
     for name, each in train.items():
-        train[name] = respelled(pair for pair in each if excluded.isdisjoint(map(letters, pair)))
+        allowed = (pair for pair in each if excluded.isdisjoint(map(letters, pair)))
+        train[name] = list(filter(has_like_quotes, requoted(respelled(allowed))))
         write_pairs(folder, name, train[name])
     write_pairs(folder, "spoken", [pair for pair in spoken(train["tatoeba"]) if letters(pair[0]) not in excluded])
     english = [line for name in ENGLISH for line in islice(read_lines(args.corpora / name), args.lines)]
@@ -130,7 +131,8 @@ def make_shards(args: argparse.Namespace, folder: Path, earlier: Path | None) ->
     convnmt("prepare", "--src", "en", "--tgt", "fr", *flags, "--out", data)
     excluded = set(read_lines(corpora / "excluded"))
     made = zip(*map(read_lines, sides(data / "text", "train")))
-    write_pairs(folder, "shards", respelled(pair for pair in made if letters(pair[0]) not in excluded))
+    allowed = (pair for pair in made if letters(pair[0]) not in excluded)
+    write_pairs(folder, "shards", list(filter(has_like_quotes, respelled(allowed))))
 
 
 def train(args: argparse.Namespace, direction: str, number: int, stage: Path, earlier: Path | None) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from bundled import rebuild
-from bundled.french import respelled, spoken
 from bundled.selection import most_instructive
+from bundled.spelling import has_like_quotes, requoted, respelled, spoken
 from helpers import lines_of, write
 
 from convnmt_plugin.cli.main import build_parser
@@ -131,3 +131,18 @@ def test_french_gets_one_spelling_and_codes_keep_theirs():
 )
 def test_spoken_french_drops_ne_only_beside_another_word_that_negates(written, said):
     assert spoken([(written, "English")]) == ([(said, "English")] if said else [])
+
+
+@pytest.mark.parametrize(
+    ("french", "english", "expected", "is_kept"),
+    [
+        ('Le "plan de Paul" et "non".', "It’s ‘Paul’s plan’ and 'no'.", """It's "Paul's plan" and "no".""", True),
+        ("Le 'plan' des élèves.", "The pupils' 'plan'.", "The pupils' 'plan'.", True),
+        ('Le "plan" des élèves.', "The pupils' plan.", "The pupils' plan.", False),
+        ("Le plan.", "The “plan”.", 'The "plan".', False),
+        ('"Le ""plan"" dort."', '"The ""plan"" sleeps."', '"The ""plan"" sleeps."', False),
+    ],
+)
+def test_english_gets_the_quotes_of_its_french_or_the_pair_is_left_out(french, english, expected, is_kept):
+    (pair,) = requoted([(french, english)])
+    assert (pair, has_like_quotes(pair)) == ((french, expected), is_kept)

@@ -1,4 +1,4 @@
-"""These rules give the French of the corpora one spelling, and make spoken French of written."""
+"""These rules give the corpora one spelling, and make spoken French of written."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,9 @@ SPELLING = {
     re.compile(r"oe(?=u|il)"): "œ",
     re.compile(r'(?<=[\w")%])\s?(?=[?!:;]+(?:["\s]|$))'): " ",
 }
+STRAIGHT = str.maketrans("‘’“”", "''\"\"")
+# Europarl's English has single quotes for the French double ones, or none, and a model that learns this loses quotes.
+IN_SINGLE_QUOTES = re.compile(r"(?<![\w'])'(?=\S)(.+?)(?<=\S)'(?![\w'])")
 VOWEL = "[aeéèêiouy]"
 NEGATING = r"(?!est-ce|importe)(?=[^,.;:]*\b(?:pas|plus|jamais|rien|personne|aucune?|que?)\b)"
 # The corpora nearly always write ne, so a model takes that word for the negation, and loses one that has none.
@@ -27,6 +30,23 @@ Pairs = list[tuple[str, str]]
 def respelled(pairs: Iterable[tuple[str, str]]) -> Pairs:
     """Give pairs whose French has one spelling: straight quotes, œ, and a space before ? ! : and ;."""
     return [(_rewritten(french, SPELLING), english) for french, english in pairs]
+
+
+def requoted(pairs: Iterable[tuple[str, str]]) -> Pairs:
+    """Give the English of respelled pairs straight quotes, and double ones where the French has more of those."""
+    result = []
+    for french, english in pairs:
+        english = english.translate(STRAIGHT)
+        if french.count('"') > english.count('"'):
+            english = IN_SINGLE_QUOTES.sub(r'"\1"', english)
+        result.append((french, english))
+    return result
+
+
+def has_like_quotes(pair: tuple[str, str]) -> bool:
+    """Tell whether both sides of a respelled pair have as many double quotes, and none that CSV has doubled."""
+    french, english = pair
+    return french.count('"') == english.translate(STRAIGHT).count('"') and '""' not in english
 
 
 def spoken(pairs: Iterable[tuple[str, str]]) -> Pairs:
