@@ -15,8 +15,9 @@ from convnmt_plugin.text.normalization import base_language
 from convnmt_plugin.text.tokenizers import TokenizerSettings
 
 PARENT_SHORTLIST = "lexicon.parent.npz"
-WIDEST_ROW = 41  # words of a joint shortlist for one source word, unless the parent's has more
-SUPERSEDING = 0.9  # of the parent's likeliest translations. Another sample of the same corpora has 92 to 97%.
+WIDEST_ROW = 61  # words of a joint shortlist for one source word, unless the parent's has more
+SUPERSEDING = 0.9  # of the parent's likeliest translations. Another sample of the same corpora has 92 to 95%.
+SEARCHED = 40  # words of a row, among which such a translation must stand
 log = logging.getLogger(__name__)
 
 
@@ -62,21 +63,23 @@ def parent_shortlist(data: Path) -> Shortlist | None:
 def joint_shortlist(own: Shortlist, parent: Shortlist) -> Shortlist:
     """Join the parent's shortlist to that of the new data, which alone would rule out every word that it lacks.
 
-    A row takes its words from both in turns, each once, so that many generations keep within `WIDEST_ROW`.
-    The common words stay in order, since the checks of a translation take the first ones for the commonest.
+    A row takes its translations from both in turns, each once, so that many generations keep within `WIDEST_ROW`.
+    The checks of a translation read the commonest words and the likeliest translations, so these stay first.
     """
+    copies, new = own.aligned[:, :1], own.aligned[:, 1:]
     gained = len(own.aligned) - len(parent.aligned)
     old = np.pad(parent.aligned, ((0, gained), (0, 0)), constant_values=END)
-    turns = np.argsort([*range(own.aligned.shape[1]), *range(old.shape[1])], kind="stable")
-    rows = np.hstack([own.aligned, old])[:, turns]
+    old[:, :1] = np.where(old[:, :1] == copies, END, old[:, :1])
+    turns = np.argsort([*range(new.shape[1]), *range(old.shape[1])], kind="stable")
+    rows = np.hstack([new, old])[:, turns]
     order = np.argsort(rows, axis=1, kind="stable")
     is_repeat = np.diff(np.take_along_axis(rows, order, 1), axis=1, prepend=-1) == 0
     is_spare = np.empty_like(is_repeat)
     np.put_along_axis(is_spare, order, is_repeat, 1)
-    is_spare[:, 1:] |= rows[:, 1:] == END  # The first column is the source word's copy, and keeps its place.
-    width = min(max(WIDEST_ROW, old.shape[1]), (~is_spare).sum(1).max())
+    is_spare |= rows == END
+    width = min(max(WIDEST_ROW, old.shape[1]) - 1, (~is_spare).sum(1).max())
     common = np.concatenate([parent.common, own.common[~np.isin(own.common, parent.common)]])
-    return Shortlist(common, without(rows, is_spare)[:, :width])
+    return Shortlist(common, np.hstack([copies, without(rows, is_spare)[:, :width]]))
 
 
 def is_superseded(parent: Shortlist, aligned: np.ndarray) -> bool:
@@ -84,7 +87,7 @@ def is_superseded(parent: Shortlist, aligned: np.ndarray) -> bool:
     known, _ = np.nonzero(parent.aligned[:, 1:2] != END)
     if not len(known):
         return True
-    is_held = (aligned[known, :WIDEST_ROW] == parent.aligned[known, 1:2]).any(1)
+    is_held = (aligned[known, :SEARCHED] == parent.aligned[known, 1:2]).any(1)
     return is_held.mean() >= SUPERSEDING
 
 

@@ -95,8 +95,15 @@ def test_a_joint_shortlist_has_the_words_of_both_once_with_the_copy_first(seed, 
     assert joint.common.tolist() == [7, 5, 9, 4]  # The commonest stay first.
     assert joint.aligned[:, 0].tolist() == own.aligned[:, 0].tolist()
     for i, row in enumerate(joint.aligned.tolist()):
-        words = [word for word in row if word != END]
-        assert sorted(words) == sorted({*own.aligned[i], *parent.aligned[i : i + 1].ravel()} - {END})
+        translations = [word for word in row[1:] if word != END]
+        assert len(translations) == len(set(translations))
+        assert set(row) - {END} == {*own.aligned[i], *parent.aligned[i : i + 1].ravel()} - {END}
+
+
+def test_a_word_that_is_its_own_likeliest_translation_stays_so_in_a_joint_shortlist():
+    parent = Shortlist(np.array([4]), np.array([[5, 5, 8], [6, 6, 9]]))
+    own = Shortlist(np.array([4]), np.array([[5, 5, 7], [6, END, END]]))
+    assert joint_shortlist(own, parent).aligned.tolist() == [[5, 5, 7, 8], [6, 6, 9, END]]
 
 
 def test_many_generations_keep_within_the_widest_row_and_keep_the_newest_words():
