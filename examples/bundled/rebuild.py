@@ -117,7 +117,7 @@ def make_corpora(args: argparse.Namespace, folder: Path) -> None:
     english = [line for name in ENGLISH for line in islice(read_lines(args.corpora / name), args.lines)]
     english = [line for line in english if letters(line) not in excluded]
     known = (text for _, text in train["europarl"][::2] + train["tatoeba"] + train["open"])
-    write_lines(folder / "english.en", most_instructive(list(dict.fromkeys(english)), known, len(english)))
+    write_lines(folder / "english.en", most_instructive(list(dict.fromkeys(english)), known))
 
 
 def make_shards(args: argparse.Namespace, folder: Path, earlier: Path | None) -> None:

@@ -24,8 +24,8 @@ def phrases(sentence: str) -> set[str]:
     return {*words, *map(" ".join, pairwise(words))}
 
 
-def most_instructive(sentences: list[str], known: Iterable[str], count: int) -> list[str]:
-    """Choose `count` sentences, the best first, each for how many errors it saves for its length.
+def most_instructive(sentences: list[str], known: Iterable[str]) -> list[str]:
+    """Order the sentences, the best first, each for how many errors it saves for its length.
 
     Errors are counted on text like `sentences`, for a model that has learned from `known` and the earlier choices.
     """
@@ -48,7 +48,7 @@ def most_instructive(sentences: list[str], known: Iterable[str], count: int) -> 
     is_left = np.ones(len(sentences), bool)
     savings = worth / (seen + HEAD_START) ** 2
     chosen: list[str] = []
-    while wanted := min(ROUND, min(count, len(sentences)) - len(chosen)):
+    while wanted := min(ROUND, len(sentences) - len(chosen)):
         gains = np.where(is_left, holds @ savings / cost, -1)
         rows = np.argpartition(-gains, min(CANDIDATES, len(gains)) - 1)[:CANDIDATES]
         candidates = holds[rows]

@@ -103,11 +103,11 @@ def test_stages_build_on_each_other_and_never_see_a_held_out_sentence(corpora, t
 
 def test_the_teacher_gets_each_missing_word_before_it_gets_one_again():
     sentences = [f"{noun} {number}" for number in range(1000, 1200) for noun in ("cat", "skateboard", "electron")]
-    chosen = most_instructive([*sentences, *(f"ion {number}" for number in range(99))], ["cat"] * 500, 50)
+    chosen = most_instructive([*sentences, *(f"ion {number}" for number in range(99))], ["cat"] * 500)[:50]
     assert len(set(chosen)) == 50
     assert {sentence.split()[0] for sentence in chosen[:2]} == {"skateboard", "electron"}
     assert {sentence.split()[0] for sentence in chosen} == {"skateboard", "electron"}
-    assert sorted(most_instructive(sentences, [], 1000)) == sorted(sentences)
+    assert sorted(most_instructive(sentences, [])) == sorted(sentences)
 
 
 def test_french_gets_one_spelling_and_codes_keep_theirs():
