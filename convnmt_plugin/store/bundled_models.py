@@ -18,10 +18,12 @@ VERSIONS = {
         "b2ddc89f66148e5c279e2f964ffb6e04f138778e2e0559bc481c604d7f02b22b",
         "fed7715ed2104428496d20f5e54ab9e6a95c0b874453a7041dc3b818e6780ba1",
         "a8263d8d1d4f2c90b43fc578eb56703ce9db1144bb3853eadff64e33c7d8e8c4",
+        "e29aa4c916729ff4e3e1112f6597e848026d2170106f1cbb6c6deb86517557ca",
     ],
     "en-fr": [
         "1916b29d03a6e79bebbd8a629583521c67a112a051f4d827b68807bc027f3a4f",
         "32ed0efb547d07dbdbfa5ec21a350b0f490aa096a3ed304a3ee9f558cd195917",
+        "4bdc296143d0729583b3162f67c553d8543d66b1f6c2caf3cee6c7cef7c840c4",
     ],
 }
 """This lists the SHA-256 of every config.json that each translator has shipped with, so that its runs resume."""

@@ -104,3 +104,8 @@ def test_one_translation_does_not_mix_straight_and_curly_single_quotes():
 def test_text_in_the_target_language_gets_the_name_of_the_other_direction():
     assert "--model en-fr" in convnmt("translate", given="Where is the station, please?\n").stderr
     assert "--model" not in convnmt("translate", given="Où est la gare ?\n").stderr
+
+
+@pytest.mark.parametrize("said", ["Je sais pas où il habite.", "Elle a jamais vu la mer.", "C'est pas ma faute."])
+def test_a_negation_without_ne_comes_through(said):
+    assert re.search(r"n't|\bnot\b|never", Translator.load("fr-en", threads=1).translate(said))
