@@ -12,6 +12,7 @@ from convnmt_plugin.text.normalization import WORD
 
 SHORTEST_STEM = 6
 COMMON = 300  # So many of the commonest words count as common.
+FAMILIAR = 20_000  # A model learns the words in capitals among so many. Rarer ones it is apt to garble.
 ALSO_SUFFIXES = frozenset("de es en ca in it me us to be at so am is no se si ai pas".split())  # of domains and files
 HAS_SMALL_WORD = re.compile(" [a-z]").search
 MAY_HOLD_CAPITALS = re.compile(3 * r"[^\0-@\[-\x7fß-ÿ]").search
@@ -43,6 +44,12 @@ class KnownWords:
         """Say whether the word, in just this case, is among the commonest."""
         return self._ranks.get(word, COMMON) < COMMON
 
+    def is_rare_acronym(self, word: str) -> bool:
+        """Say whether a word of three or more capitals was seen too seldom to be learned, and is no shouted word."""
+        if len(word) < 3 or not word.isupper():
+            return False
+        return FAMILIAR <= self._rank(word) <= min(map(self._rank, self._forms(word)))
+
     def is_ordinary(self, word: str) -> bool:
         """Say whether a capitalised word is more usual in lower case, or seems to be a new form of such a word."""
         lower = self.casing.lower(word)
@@ -68,7 +75,7 @@ class KnownWords:
 
         def respelled(found: re.Match[str]) -> str:
             word = found[0]
-            if not is_headline and (word in self._ranks or not word.isupper() or len(word) < 3):
+            if not is_headline and (self._rank(word) < FAMILIAR or not word.isupper() or len(word) < 3):
                 return word
             return min((word, *self._forms(word)), key=self._rank)
 

@@ -122,7 +122,7 @@ class Finisher:
             if self._before and before and valid.bleu < before.bleu:
                 log.warning(
                     f"Fine-tuning lowered the validation BLEU from {before.bleu:.2f} to {valid.bleu:.2f}, so the model "
-                    "is the one of --from, unchanged. More pairs or more --minutes may help."
+                    f"is the one of --from, unchanged. {advice_after(before.bleu)}"
                 )
                 model = self._put_parent_in(draft)
                 scorer = self._before
@@ -173,6 +173,13 @@ class Finisher:
                     f"{each.title} fell from {each.before.bleu:.2f} to {each.after.bleu:.2f} BLEU. If such text "
                     "matters to you, add pairs of it with another --train."
                 )
+
+
+def advice_after(parent_bleu: float) -> str:
+    """Say what to do about a fine-tuning that did not beat its parent's validation BLEU."""
+    if round(parent_bleu) < 100:
+        return "More pairs or more --minutes may help."
+    return "No model can beat that score, as when --from is its own teacher. Pass --valid with real references."
 
 
 def _check_learning(notes: list[Note], data: Prepared, valid: Evaluation) -> None:

@@ -109,3 +109,11 @@ def test_text_in_the_target_language_gets_the_name_of_the_other_direction():
 @pytest.mark.parametrize("said", ["Je sais pas où il habite.", "Elle a jamais vu la mer.", "C'est pas ma faute."])
 def test_a_negation_without_ne_comes_through(said):
     assert re.search(r"n't|\bnot\b|never", Translator.load("fr-en", threads=1).translate(said))
+
+
+def test_a_rare_acronym_is_copied_and_a_familiar_one_translated():
+    translate = Translator.load("fr-en", threads=1).translate
+    assert "SNCF" in translate("La SNCF annonce une grève.")
+    assert "BNP" in translate("Le rapport de la BNP est publié.")
+    assert "really" in translate("Il est VRAIMENT fou.").lower()
+    assert "NATO" in translate("Le rapport de l'OTAN est publié.")

@@ -22,6 +22,7 @@ from convnmt_plugin.training import rehearsal
 from convnmt_plugin.training.averaging import averaged, splitting_like
 from convnmt_plugin.training.export import export
 from convnmt_plugin.training.fine_tuning import write_checkpoint, write_first_checkpoint
+from convnmt_plugin.training.finishing import advice_after
 from convnmt_plugin.training.general_text import GENERAL, data_of_parent, general_sentences
 from convnmt_plugin.training.progress import read_notes
 from convnmt_plugin.training.scored_sets import Scorer, split_set
@@ -163,3 +164,9 @@ def test_a_run_that_the_first_release_began_from_bundled_resumes_once_that_is_re
     assert "Validation before fine-tuning" in capsys.readouterr().out
     assert read_notes(run)[-1]["updates"] == 305
     assert Translator.load(run / "model").translate(expected["texts"][0]) == expected["int8"][0]
+
+
+def test_more_training_is_not_advised_against_a_parent_that_wrote_the_references():
+    assert "--minutes" in advice_after(64.5)
+    assert "--valid" in advice_after(99.99999)
+    assert "--minutes" not in advice_after(99.99999)

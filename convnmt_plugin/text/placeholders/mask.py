@@ -94,7 +94,7 @@ class Masker:
         done = 0
         for found in CAPITALISED.finditer(text):
             word, start = found[0], found.start()
-            if word[0].isupper() and word not in self._words:
+            if word[0].isupper() and (word not in self._words or self._words.is_rare_acronym(word)):
                 is_first = BEFORE_A_SENTENCE.search(text[max(0, start - 8) : start])
                 if not (is_first and self._words.casing.lower(word) in self._words):
                     initials = INITIALS.search(text, max(done, start - 9), start)
