@@ -127,3 +127,22 @@ def test_several_workers_do_not_each_align_a_large_corpus(data, tmp_path, monkey
         task.candidates(INPUTS["src_tokens"])
     command(sys.executable, *str(refusal.value).partition("first run: python")[2].split())
     assert task.candidates(INPUTS["src_tokens"]).size(0) == 2
+
+
+def test_a_process_exits_with_success_while_batches_are_being_prefetched():
+    script = """
+import torch
+from fairseq.data.iterators import BufferedIterator
+import convnmt_plugin
+
+class Batches:
+    def __len__(self):
+        return 10**9
+
+    def __iter__(self):
+        while True:
+            yield torch.rand(300, 300).exp().dim()
+
+print([next(BufferedIterator(room, Batches())) for room in (1, 10**9)])
+"""
+    assert command(sys.executable, "-c", script).stdout == "[2, 2]\n"
